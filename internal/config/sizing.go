@@ -8,7 +8,7 @@ import (
 	"github.com/tolk-mt/tolk/model"
 )
 
-// The rules of this file are laid out in docs/training.md, with the measurements behind them.
+// The rules of this file are laid out in docs/defaults.md, with the measurements behind them.
 
 const smallestPreset = "transformer-tiny"
 

@@ -20,14 +20,6 @@ var causalMask = func() (mask [vec.Lanes * vec.Lanes]float32) {
 	return mask
 }()
 
-// view is a matrix inside a wider one.
-type view struct {
-	data   []float32
-	stride int
-}
-
-func (m matrix) view(row, column int) view { return view{m.data[row*m.cols+column:], m.cols} }
-
 // group is up to Lanes consecutive queries of a sentence, and the keys that they see.
 type group struct {
 	vec            *vec.Set

@@ -54,11 +54,6 @@ func (d *Device) Limits() kernel.Limits {
 // SizeOf implements [kernel.Device].
 func (d *Device) SizeOf(kernel.Type) int { return 4 }
 
-// elements returns all of a tensor's memory.
-func elements(t *kernel.Tensor) []float32 {
-	return t.Buffer.(*buffer).data[t.Offset/4:][:t.Size():t.Size()]
-}
-
 // Upload implements [kernel.Device].
 func (d *Device) Upload(t *kernel.Tensor, host []byte) error {
 	if b := t.Buffer.(*buffer); b.onlyPacked {

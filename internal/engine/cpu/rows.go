@@ -55,11 +55,6 @@ func (p *program) split(k *kernel.Split) step {
 	})
 }
 
-// spanOf returns the rows of m in the i-th of the spans.
-func (m matrix) spanOf(spans []int32, i int) matrix {
-	return m.slice(int(spans[2*i]), int(spans[2*i]+spans[2*i+1]))
-}
-
 func (p *program) spanMean(k *kernel.SpanMean) step {
 	return p.eachRow(k.Y, func(_ *worker, lo, hi int) {
 		for i := lo; i < hi; i++ {

@@ -79,7 +79,3 @@ func NewTensor(device Device, layout Layout) (*Tensor, error) {
 	buffer, err := device.Alloc(layout.Size()*device.SizeOf(layout.Type), layout.Type == Weight)
 	return &Tensor{Layout: layout, Buffer: buffer}, err
 }
-
-// FullBackoff is the [StatusBackoff] at which gradients are not scaled at all: the scale is
-// 2^(FullBackoff - backoff). The backoff falls below 0 after long runs without an overflow.
-const FullBackoff = 16

@@ -25,6 +25,10 @@ const (
 	StatusCount
 )
 
+// FullBackoff is the [StatusBackoff] at which gradients are not scaled at all: the scale is
+// 2^(FullBackoff - backoff). The backoff falls below 0 after long runs without an overflow.
+const FullBackoff = 16
+
 // Clip measures the norm of Gradients, decides from it and from Loss, [1, 1], whether and at what
 // scale the update is taken, and records that in Status. A MaxNorm of 0 never scales.
 type Clip struct {
