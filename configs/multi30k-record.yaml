@@ -28,7 +28,7 @@ model:
   word_dropout: 0.05
 
 train:
-  max_epochs: 40
+  max_epochs: 70
   batch_tokens: 3072
   consistency: 1               # two readings of each pair, with different dropout, must agree
   both_ways: 0.6               # for this part of the budget, half of the pairs are German to English
