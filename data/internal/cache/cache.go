@@ -6,6 +6,7 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,9 +17,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/tolk-mt/tolk/internal/lock"
 	"github.com/tolk-mt/tolk/internal/progress"
 )
 
@@ -64,18 +65,15 @@ func (c *Cache) With(ctx context.Context, kind, key string, use func(path string
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return Unwritable(err)
 	}
-	lock := flock.New(path+".lock", flock.SetPermissions(0o666))
-	held, err := lock.TryLock()
-	if err != nil {
-		return Unwritable(err)
-	}
-	if !held {
+	held, err := lock.Try(ctx, path+".lock")
+	if errors.Is(err, lock.ErrHeld) {
 		c.progress.Printf("waiting for another process that is using %s", path)
-		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-			return err
-		}
+		held, err = lock.Wait(ctx, path+".lock")
 	}
-	return errors.Join(use(path), lock.Unlock())
+	if err != nil {
+		return cmp.Or(ctx.Err(), Unwritable(err))
+	}
+	return errors.Join(use(path), held.Close())
 }
 
 // Folder returns a folder that holds the given files, writing those that are absent or damaged.
