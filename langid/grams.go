@@ -2,6 +2,7 @@ package langid
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -20,6 +21,13 @@ func gramOf(text string) (g gram, ok bool) {
 	runes := []rune(text)
 	ok = copy(g[:], runes) == len(runes)
 	return g, ok
+}
+
+func (g gram) length() int {
+	if end := slices.Index(g[:], 0); end >= 0 {
+		return end
+	}
+	return longestGram
 }
 
 func (g gram) String() string { return strings.TrimRight(string(g[:]), "\x00") }

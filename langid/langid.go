@@ -1,9 +1,10 @@
-// Package langid tells which of a few known languages a sentence is in.
+// Package langid tells which of a few known languages a sentence is in, or that it is in none.
 //
-// It is a naive Bayes classifier over the character 1- to 4-grams of words, learned from a sample of
-// each language. Only letters and marks count, in lower case. The same samples give the same
-// identifier, byte for byte, and neither learning nor identifying reads more than a fixed amount of
-// text. An [Identifier] is safe for concurrent use.
+// It counts the character 1- to 4-grams of words in a sample of each language. A naive Bayes classifier
+// chooses among the languages, and a model of each one's spelling says whether the sentence is like it
+// at all. Only letters and marks count, in lower case. The same samples give the same identifier, byte
+// for byte, and neither learning nor identifying reads more than a fixed amount of text. An
+// [Identifier] is safe for concurrent use.
 package langid
 
 import (
@@ -21,8 +22,9 @@ type profile struct {
 
 // Identifier chooses among the languages that it learned.
 type Identifier struct {
-	profiles []profile
-	evidence map[gram][]vote
+	profiles  []profile
+	spellings []spelling // of each profile
+	evidence  map[gram][]vote
 }
 
 // vote is the log of how much likelier an n-gram is in a language than in one that never showed it.
@@ -38,8 +40,9 @@ func newIdentifier(profiles []profile) *Identifier {
 	for _, p := range profiles {
 		largest = max(largest, p.Total)
 	}
-	id := &Identifier{profiles, map[gram][]vote{}}
+	id := &Identifier{profiles: profiles, evidence: map[gram][]vote{}}
 	for i, p := range profiles {
+		id.spellings = append(id.spellings, newSpelling(p))
 		for text, count := range p.Counts {
 			if g, ok := gramOf(text); ok {
 				id.evidence[g] = append(id.evidence[g], vote{i, math.Log(2 * float64(count) * float64(largest) / float64(p.Total))})
@@ -54,7 +57,19 @@ func (id *Identifier) Knows(language string) bool {
 	return slices.ContainsFunc(id.profiles, func(p profile) bool { return p.Language == language })
 }
 
-// Identify returns the likeliest language, or "" if the sentence has no letter that any sample had.
+// Likeness returns the probability that a sentence is in the given language rather than in one that
+// was never learned. A close relative of the language can pass for it.
+func (id *Identifier) Likeness(sentence, language string) float64 {
+	for i, p := range id.profiles {
+		if p.Language == language {
+			return id.spellings[i].likeness(sentence)
+		}
+	}
+	return 0
+}
+
+// Identify returns the likeliest of the known languages, or "" if the sentence has no letter that any
+// sample had. It suits text that can be in no other, such as a model's output; for the rest see [Identifier.Rank].
 func (id *Identifier) Identify(sentence string) string {
 	language, best := "", 0.0
 	scores, _ := id.scores(sentence)
