@@ -9,8 +9,8 @@ import (
 
 func init() {
 	var (
-		device deviceFlags
-		only   string
+		device  deviceFlags
+		options doctor.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -19,11 +19,12 @@ func init() {
 			"with those of plain Go. A missing or old driver or library is named, with the remedy.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			chosen := engine.Options{Device: device.device, Precision: device.precision, Threads: device.threads}
-			return doctor.Run(cmd.OutOrStdout(), doctor.Options{Options: chosen, Case: only})
+			options.Options = engine.Options{Device: device.device, Precision: device.precision, Threads: device.threads}
+			return doctor.Run(cmd.OutOrStdout(), options)
 		},
 	}
-	cmd.Flags().StringVar(&only, "case", "", "run only the case of this name")
+	cmd.Flags().StringVar(&options.Case, "case", "", "run only the case of this name")
+	cmd.Flags().BoolVar(&options.Large, "large", false, "run the cases at the sizes of real training")
 	device.register(cmd)
 	root.AddCommand(cmd)
 }

@@ -18,6 +18,19 @@ type Options struct {
 	engine.Options
 	// Case, if set, is the only one to run. After a fault a GPU fails all else in the process.
 	Case string
+	// Large runs the cases of [conformance.Large] in place of the others.
+	Large bool
+}
+
+func (o Options) cases() []conformance.Case {
+	switch {
+	case o.Case != "":
+		all := slices.Concat(conformance.Cases(), conformance.Large())
+		return slices.DeleteFunc(all, func(c conformance.Case) bool { return c.Name != o.Case })
+	case o.Large:
+		return conformance.Large()
+	}
+	return conformance.Cases()
 }
 
 // examination goes on after a failure, so that one run shows them all.
@@ -31,11 +44,9 @@ type examination struct {
 // Run writes its findings to out, and returns an error if any of them is a failure.
 func Run(out io.Writer, o Options) error {
 	o.Unchecked, o.Device = true, cmp.Or(o.Device, "auto")
-	e := &examination{Options: o, out: out, cases: conformance.Cases()}
-	if o.Case != "" {
-		if e.cases = slices.DeleteFunc(e.cases, func(c conformance.Case) bool { return c.Name != o.Case }); len(e.cases) == 0 {
-			return fmt.Errorf("there is no case %q; give a name as a line that starts with FAIL has it", o.Case)
-		}
+	e := &examination{Options: o, out: out, cases: o.cases()}
+	if len(e.cases) == 0 {
+		return fmt.Errorf("there is no case %q; give a name as a line that starts with FAIL has it", o.Case)
 	}
 	var err error
 	switch o.Device {

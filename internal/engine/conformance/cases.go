@@ -1,65 +1,12 @@
 package conformance
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/internal/engine/op"
 )
-
-// Cases returns the table. Every operation is there at size 1, at sizes that are no multiple of a
-// vector, and at sizes that cross the devices' block boundaries.
-func Cases() []Case {
-	var cases []Case
-	add := func(name string, size any, describe func(p *Problem)) {
-		cases = append(cases, Case{fmt.Sprint(name, " ", size), describe})
-	}
-	for _, size := range [][3]int{{1, 1, 1}, {7, 19, 37}, {16, 32, 64}, {301, 45, 23}, {29, 530, 275}, {13, 67, 1030}, {140, 16, 136}, {3, 8, 2083}} {
-		for f, name := range []string{kernel.Identity: "linear", kernel.ReLU: "linear relu", kernel.Tanh: "linear tanh"} {
-			add(name, size, linear(size[0], size[1], size[2], kernel.Function(f)))
-		}
-		add("cross-entropy", size, crossEntropy(size[0], size[1], size[2], false, 0))
-		add("cross-entropy with a bias", size, crossEntropy(size[0], size[1], size[2], true, 0))
-		add("cross-entropy of twins", size, crossEntropy(size[0]+size[0]%2, size[1], size[2], size[0] > 100, 1.5))
-	}
-	for _, size := range [][2]int{{1, 1}, {5, 13}, {150, 43}, {9, 128}, {133, 8}, {3, 776}} {
-		add("embed", size, embed(size[0], size[1]))
-		add("residual and norm", size, residualNorm(size[0], size[1], 0.3))
-		add("residual and norm without dropout", size, residualNorm(size[0], size[1], 0))
-		add("gru", size, gru(size[0], size[1]))
-		add("lstm", size, lstm(size[0], size[1]))
-		add("gather and concat", size, gatherConcat(size[0], size[1]))
-		add("top-k", size, topK(size[0], 3*size[1], 4))
-		add("filtered top-k", size, filteredTopK(size[0], 3*size[1], 4))
-		add("listed top-k", size, listedTopK(size[0], size[1], 5))
-		add("filtered sample", size, filteredSample(size[0], 3*size[1]))
-		add("sample", size, sample(size[0], 9*size[1], kernel.Drawing{Temperature: 1}))
-		add("truncated sample", size, sample(size[0], 9*size[1], kernel.Drawing{Temperature: 2, TopK: 7, TopP: 0.63}))
-	}
-	for _, size := range []attentionSize{
-		{1, 1, []int32{1}, []int32{1}},
-		{3, 7, []int32{5, 1, 18}, []int32{2, 21, 3}},
-		{2, 32, []int32{16, 35, 9}, []int32{17, 8, 70}},
-		{18, 2, []int32{3, 4}, []int32{6, 1}},
-		{1, 64, []int32{1, 67, 2, 1, 1, 1, 1, 3, 1, 2}, []int32{33, 5, 1, 1, 2, 1, 1, 16, 1, 1}},
-		{2, 24, []int32{11, 2}, []int32{3, 13}},
-		{1, 37, []int32{3}, []int32{4}},
-	} {
-		add("self-attention", size, selfAttention(size, false))
-		add("causal attention", size, selfAttention(size, true))
-		add("cross-attention", size, crossAttention(size))
-		add("attention weights", size, attentionWeights(size))
-		add("cached attention", size, cachedAttention(size))
-	}
-	for _, size := range []scanSize{{1, []int{1}}, {5, []int{3, 3, 2, 1, 1}}, {19, []int{9, 9, 4}}, {8, []int{35, 9, 3, 2, 2, 1, 1, 1, 1}}, {136, []int{2, 1}}} {
-		add("scan of a GRU", size, scanGRU(size))
-		add("scan with attention", size, scanAttention(size))
-		add("scan with two states", size, scanTwoStates(size))
-	}
-	return slices.Concat(cases, optimizerCases(), Quick())
-}
 
 func linear(rows, inputs, outputs int, f kernel.Function) func(*Problem) {
 	return func(p *Problem) {
@@ -73,7 +20,9 @@ func crossEntropy(rows, width, pieces int, biased bool, consistency float32) fun
 	return func(p *Problem) {
 		tokens, table := p.rows(rows), p.weights(pieces, width)
 		x := p.Residual(p.activations(tokens, width), p.Embed(table, p.below(tokens, pieces), 1, nil, nil), nil, 0)
-		weights := p.uniform(tokens.With(1, kernel.Float), 0, 2/float64(rows))
+		// A large vocabulary's gradients are scaled up, as in training, so that fp16 holds them.
+		scale := float64(max(1, pieces/4000*rows))
+		weights := p.uniform(tokens.With(1, kernel.Float), 0, scale*2/float64(rows))
 		for i := 1; i < rows && consistency > 0; i += 2 {
 			weights.Floats[i] = weights.Floats[i-1]
 		}
@@ -233,13 +182,12 @@ func scanTwoStates(size scanSize) func(*Problem) {
 }
 
 // scanAttention starts from the mean of a memory, and attends to it at every step.
-func scanAttention(size scanSize) func(*Problem) {
+func scanAttention(size scanSize, longest int) func(*Problem) {
 	return func(p *Problem) {
-		const longest = 37
 		time, sentences := p.time(size.steps)
 		lengths := make([]int32, size.steps[0])
 		for i := range lengths {
-			lengths[i] = int32(1 + i*12%longest)
+			lengths[i] = int32(longest - i*12%longest)
 		}
 		tokens, spans := p.sentences(sentences, lengths)
 		var rowSpans []int32
@@ -247,10 +195,43 @@ func scanAttention(size scanSize) func(*Problem) {
 			rowSpans = append(rowSpans, p.Inputs[len(p.Inputs)-1].Ints[:2*rows]...)
 		}
 		keys, values, stepSpans := p.activations(tokens, 2*size.width), p.activations(tokens, size.width), p.ints(time, 2, rowSpans)
-		w, vector := p.weights(2*size.width, size.width), p.weights(1, 2*size.width)
+		w := p.weights(2*size.width, size.width)
+		// Scores of about 1 give every key a share of the attention, and so a gradient above the rounding.
+		spread := 1 / math.Sqrt(float64(size.width))
+		vector := p.variable(kernel.Layout{Rows: 1, Cols: 2 * size.width, Type: kernel.Weight}, spread)
 		p.differentiate(p.Scan(time, []*op.Node{p.SpanMean(values, spans)}, func(g *op.Graph, previous []*op.Node) []*op.Node {
 			context, _ := g.AdditiveAttention(g.Linear(previous[0], w, nil, kernel.Identity), keys, values, vector, stepSpans, longest)
 			return []*op.Node{context}
 		})...)
+	}
+}
+
+// stepGradients is a layer of a transformer's decoder, between its embeddings and its loss.
+func stepGradients(targetLengths, sourceLengths []int32) func(*Problem) {
+	return func(p *Problem) {
+		const width, pieces, dropout = 64, 72, 0.1
+		sentences := p.rows(len(targetLengths))
+		tokens, spans := p.sentences(sentences, targetLengths)
+		sources, sourceSpans := p.sentences(sentences, sourceLengths)
+		table, keys := p.weights(pieces, width), p.below(tokens, math.MaxInt32)
+		dense := func(x *op.Node, outputs int, f kernel.Function) *op.Node {
+			return p.Linear(x, p.weights(outputs, p.Layout(x).Cols), p.weights(1, outputs), f)
+		}
+		// ReLU comes first, while its inputs are still exact.
+		x := dense(p.Embed(table, p.below(tokens, pieces), 8, nil, nil), width, kernel.ReLU)
+		layer := func(branch func(normalized *op.Node) *op.Node) {
+			normalized := p.Norm(x, p.weights(1, width), p.weights(1, width))
+			x = p.Residual(x, dense(branch(normalized), width, kernel.Identity), keys, dropout)
+		}
+		layer(func(x *op.Node) *op.Node {
+			return p.SelfAttention(dense(x, 3*width, kernel.Identity), spans, 2, true)
+		})
+		layer(func(x *op.Node) *op.Node {
+			return p.CrossAttention(x, p.activations(sources, 2*width), spans, sourceSpans, 1)
+		})
+		weights := p.uniform(tokens.With(1, kernel.Float), 0, 0.2)
+		targets, objective := p.below(tokens, pieces), kernel.Objective{Smoothing: 0.1}
+		cost, _ := p.CrossEntropy(x, op.Output{Table: table}, targets, weights.Node, nil, objective)
+		p.Outputs, p.Gradients = []*op.Node{cost}, p.Grad(cost, p.variableNodes()...)
 	}
 }

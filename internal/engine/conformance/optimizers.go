@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
@@ -9,19 +8,6 @@ import (
 )
 
 type lookup = func(*op.Node) *kernel.Tensor
-
-func optimizerCases() []Case {
-	var cases []Case
-	for _, size := range []int{1, 37, 40_001, 24_000} {
-		cases = append(cases,
-			Case{fmt.Sprint("update ", size), update(size, false)},
-			Case{fmt.Sprint("skipped update ", size), update(size, true)})
-	}
-	for _, size := range [][3]int{{1, 1, 1}, {3, 7, 19}, {2, 48, 32}, {1, 272, 288}} {
-		cases = append(cases, Case{fmt.Sprint("batch products ", size), batchProducts(size[0], size[1], size[2])})
-	}
-	return cases
-}
 
 // update runs every rule after one decision to clip or to skip.
 func update(size int, overflow bool) func(*Problem) {
@@ -39,13 +25,16 @@ func update(size int, overflow bool) func(*Problem) {
 		weights := []*op.Node{flat(kernel.Weight, -1), flat(kernel.Weight, -1), flat(kernel.Weight, -1), flat(kernel.Weight, -1)}
 		cleared := flat(kernel.Float, -1)
 		p.Stateful = true
+		p.unrounded = []*op.Node{status, first, second, squares, momentum, weights[0], weights[1], weights[3]}
+		// The gradients are clipped to about 0.6 of themselves at any size, so that they show in the results.
+		maxNorm := float32(math.Sqrt(float64(size)) / 2)
 		p.kernels = func(t lookup) []kernel.Kernel {
 			step := func(i int) kernel.Step {
 				return kernel.Step{Settings: t(settings), Status: t(status), Weights: t(weights[i]), Rate: 0.5, Decay: 0.1}
 			}
 			direction := &kernel.Tensor{Layout: kernel.Layout{Rows: 2, Cols: size}}
 			return []kernel.Kernel{
-				&kernel.Clip{Gradients: t(gradients), Loss: t(loss), Status: t(status), MaxNorm: 2},
+				&kernel.Clip{Gradients: t(gradients), Loss: t(loss), Status: t(status), MaxNorm: maxNorm},
 				&kernel.Adam{Step: step(0), Gradients: t(gradients), First: t(first), Second: t(second), Beta1: 0.9, Beta2: 0.98, Epsilon: 0.1},
 				&kernel.Adagrad{Step: step(1), Gradients: t(gradients), Squares: t(squares), Epsilon: 1e-10},
 				&kernel.Nesterov{Gradients: t(gradients), Status: t(status), Momentum: t(momentum), Direction: direction, Beta: 0.95, Count: 2},

@@ -14,9 +14,11 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine/plan"
 )
 
-// Case is a small computation on seeded inputs.
+// Case is a computation on seeded inputs.
 type Case struct {
-	Name     string
+	Name string
+	// Large says that the case is one of [Large].
+	Large    bool
 	describe func(p *Problem)
 }
 
@@ -38,13 +40,20 @@ type Problem struct {
 	// Stateful says that the case changes its inputs, which are then among its results.
 	Stateful bool
 
+	// unrounded are the results that every precision computes in float32.
+	unrounded []*op.Node
+	// spareRows is the capacity of an extent beyond its real rows.
+	spareRows int
+	// lowestSeed is the lower end of the seeds' range. The upper is 1.
+	lowestSeed float64
+
 	random  *rand.Rand
 	kernels func(tensor func(*op.Node) *kernel.Tensor) []kernel.Kernel
 }
 
 // Build returns the problem, the same one each time.
 func (c Case) Build() (*Problem, error) {
-	p := &Problem{random: rand.New(rand.NewPCG(1, 2))}
+	p := &Problem{random: rand.New(rand.NewPCG(1, 2)), spareRows: 3, lowestSeed: -1}
 	_, err := op.Build(func(g *op.Graph) {
 		p.Graph = g
 		c.describe(p)
@@ -52,9 +61,9 @@ func (c Case) Build() (*Problem, error) {
 	return p, err
 }
 
-// rows returns an extent with count real rows and a few to spare.
+// rows returns an extent with count real rows and some to spare.
 func (p *Problem) rows(count int) kernel.Layout {
-	layout := p.Rows(count + 3)
+	layout := p.Rows(count + p.spareRows)
 	p.Frame().Rows[layout.Extent] = count
 	return layout
 }
@@ -134,7 +143,7 @@ func (p *Problem) variableNodes() []*op.Node {
 func (p *Problem) differentiate(outputs ...*op.Node) {
 	var seeds []*op.Node
 	for _, output := range outputs {
-		p.Seeds = append(p.Seeds, p.uniform(p.Layout(output), -1, 1))
+		p.Seeds = append(p.Seeds, p.uniform(p.Layout(output), p.lowestSeed, 1))
 		seeds = append(seeds, p.Seeds[len(p.Seeds)-1].Node)
 	}
 	p.Outputs, p.Gradients = outputs, p.Backpropagate(outputs, seeds, p.variableNodes())
@@ -213,31 +222,6 @@ func Poison(device kernel.Device, tensors ...*kernel.Tensor) error {
 	for _, t := range tensors {
 		if err := device.Upload(t, kernel.Bytes(slices.Repeat([]float32{float32(math.NaN())}, t.Size()))); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// Compare reports the first value that differs by more than tolerance times the larger of 1 and
-// its result's greatest magnitude. A NaN passes only where one is wanted.
-func Compare(got, want [][]float32, tolerance float64) error { return compare(got, want, tolerance, 1) }
-
-func compare(got, want [][]float32, tolerance, leastScale float64) error {
-	for r := range want {
-		if len(got[r]) != len(want[r]) {
-			return fmt.Errorf("result %d has %d values, not %d", r, len(got[r]), len(want[r]))
-		}
-		scale := leastScale
-		for _, value := range want[r] {
-			if magnitude := math.Abs(float64(value)); magnitude > scale && !math.IsInf(magnitude, 0) {
-				scale = magnitude
-			}
-		}
-		for i, value := range want[r] {
-			a, b := float64(got[r][i]), float64(value)
-			if a != b && !(math.Abs(a-b) <= tolerance*scale) && !(math.IsNaN(a) && math.IsNaN(b)) {
-				return fmt.Errorf("value %d of result %d is %g, not %g", i, r, a, b)
-			}
 		}
 	}
 	return nil
