@@ -14,15 +14,18 @@ type DecodingCapacity struct {
 	Choices                 int // pieces offered to each hypothesis
 	// Drawing, unless zero, draws the one piece that is offered.
 	Drawing kernel.Drawing
-	// Listed, which excludes Drawing, offers only the pieces of [Decoding.FeedLists]. Banning heeds [Step.Banned].
-	Listed, Banning bool
+	// Listed, which excludes Drawing, offers only the pieces of [Decoding.FeedLists].
+	Listed bool
+	// Banned is the most pieces in all of a [Step.Banned]. At zero, that is not heeded.
+	Banned int
 }
 
 // Covers reports whether a graph of capacity c does all that one of the other does.
 func (c DecodingCapacity) Covers(other DecodingCapacity) bool {
-	sameKind := c.Choices == other.Choices && c.Drawing == other.Drawing && c.Listed == other.Listed && c.Banning == other.Banning
-	return sameKind && c.Sentences >= other.Sentences && c.SourceTokens >= other.SourceTokens &&
-		c.Hypotheses >= other.Hypotheses && c.Slots >= other.Slots && c.Length >= other.Length
+	sameChoice := c.Choices == other.Choices && c.Drawing == other.Drawing
+	sameFilter := c.Listed == other.Listed && (c.Banned > 0) == (other.Banned > 0)
+	return sameChoice && sameFilter && c.Sentences >= other.Sentences && c.SourceTokens >= other.SourceTokens &&
+		c.Hypotheses >= other.Hypotheses && c.Slots >= other.Slots && c.Length >= other.Length && c.Banned >= other.Banned
 }
 
 // stepper is an architecture's part of a [Decoding] graph.
@@ -100,8 +103,8 @@ func (c Config) DecodingGraph(capacity DecodingCapacity, classes []int32) (*Deco
 		g.stepper = c.step(s, capacity, rows)
 		g.Memory, g.Kept, g.Attention, g.levels = g.stepper.memory, g.stepper.kept, g.stepper.attention, s.ints("levels", rows, 1)
 		filter := op.Filter{Classes: op.Constant(s.Graph, "classes", 1, classes), Levels: g.levels}
-		if capacity.Banning {
-			g.banned = newLists(s.in("banned"), capacity.Slots, rows)
+		if capacity.Banned > 0 {
+			g.banned = newLists(s.in("banned"), capacity.Banned, rows)
 			filter.Banned, filter.BannedSpans = g.banned.pieces.node, g.banned.spans.node
 		}
 		states, output := g.stepper.states, g.stepper.output()
@@ -138,7 +141,7 @@ type Step struct {
 	Last, Levels []int32
 	// Keys are random bits, for a graph that draws.
 	Keys []int32
-	// Banned holds the pieces that each may not take, for a graph that bans: at most one for each piece that it has.
+	// Banned holds the pieces that each may not take, for a graph that bans. A long list ascends.
 	Banned [][]int32
 }
 

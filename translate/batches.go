@@ -14,32 +14,37 @@ import (
 // searchAll decodes segments in batches of like length, longest first, on as many lanes as are free.
 func (t *Translator) searchAll(ctx context.Context, segments []*segment, r request) error {
 	slices.SortStableFunc(segments, func(a, b *segment) int { return cmp.Compare(len(b.source), len(a.source)) })
-	rules, full, lanes := t.rules(r), t.capacity(segments, r), cap(t.busy)
+	rules, full, lanes := t.rules(r), t.capacity(segments, r), t.lanes.count
 	// Batches of even size, as many for each lane, leave no lane idle at the end.
 	size := ceilDiv(len(segments), lanes*max(1, ceilDiv(len(segments), lanes*r.batchSize)))
+	brief := len(segments)*r.Beam <= briefHypotheses
 	group, groupCtx := errgroup.WithContext(ctx)
-	for rest := segments; len(rest) > 0 && groupCtx.Err() == nil; {
+	for rest := segments; len(rest) > 0; {
 		batch := rest[:fitting(rest[:min(len(rest), size)], full, rules)]
-		select {
-		case <-groupCtx.Done():
-		case t.busy <- struct{}{}:
-			rest = rest[len(batch):]
-			group.Go(func() error {
-				defer func() { <-t.busy }()
-				return t.searchOne(groupCtx, batch, t.least(batch, r, full), r)
-			})
+		rest = rest[len(batch):]
+		lane, err := t.lanes.take(groupCtx, brief)
+		if err != nil {
+			break
 		}
+		group.Go(func() error {
+			defer lane.leave()
+			return t.searchOne(groupCtx, lane, batch, t.least(batch, r, full), r)
+		})
 	}
 	return cmp.Or(group.Wait(), ctx.Err())
 }
 
-// searchOne decodes a batch. The caller holds a lane.
-func (t *Translator) searchOne(ctx context.Context, batch []*segment, need model.DecodingCapacity, r request) error {
+// searchOne decodes a batch.
+func (t *Translator) searchOne(
+	ctx context.Context, lane *lane, batch []*segment, need model.DecodingCapacity, r request,
+) error {
 	d, err := t.decoders.take(need)
 	if err != nil {
 		return err
 	}
 	defer t.decoders.put(d)
+	d.beforeRun = func() error { return lane.giveWay(ctx) }
+	defer func() { d.beforeRun = nil }()
 	d.list(batch, r.shortlist)
 	if err := searchBatch(ctx, d, batch, t.rules(r)); err != nil || !r.alignments {
 		return err
@@ -60,13 +65,18 @@ func (t *Translator) capacity(segments []*segment, r request) model.DecodingCapa
 			target = 1 << bits.Len(uint(limit))
 		}
 	}
+	slots := r.Beam * max(target, r.batchSize*r.MaxLength(ordinary))
+	banned := r.batchSize * r.bannedByPrefix(t.model.Vocabulary)
+	if r.noRepeat > 0 {
+		banned += slots
+	}
 	return model.DecodingCapacity{
-		Sentences: r.batchSize, Hypotheses: r.batchSize * r.Beam, Choices: min(r.Beam, t.model.Vocabulary),
+		Sentences: r.batchSize, Hypotheses: r.batchSize * r.Beam, Choices: min(r.Beam, mostChoices, t.model.Vocabulary),
 		SourceTokens: max(source, r.batchSize*2*ordinary),
-		Slots:        r.Beam * max(target, r.batchSize*r.MaxLength(ordinary)),
+		Slots:        slots,
 		Length:       max(source, target),
 		Drawing:      r.sampling.drawing(t.model.Vocabulary),
-		Listed:       r.shortlist != nil, Banning: r.noRepeat > 0,
+		Listed:       r.shortlist != nil, Banned: banned,
 	}
 }
 
@@ -95,5 +105,8 @@ func fitting(segments []*segment, capacity model.DecodingCapacity, r rules) int 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func (t *Translator) rules(r request) rules {
-	return rules{Search: r.Search, nBest: r.nBest, bos: t.model.BOS, classes: t.classes, noRepeat: r.noRepeat}
+	return rules{
+		Search: r.Search, nBest: r.nBest, bos: t.model.BOS, classes: t.classes,
+		noRepeat: r.noRepeat, banning: r.noRepeat > 0 || r.prefix.forces(), spell: t.spell,
+	}
 }

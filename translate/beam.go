@@ -36,20 +36,29 @@ type rules struct {
 	classes []int32
 	// noRepeat, unless zero, is the length of the runs of pieces that may occur only once.
 	noRepeat int
+	// banning says that the stepper heeds [model.Step.Banned].
+	banning bool
+	// spell returns a result's pieces as they are written, of which the first are given, and their text.
+	spell func(pieces []int32, given int) ([]int32, string)
 }
+
+// mostChoices is the most next pieces that one hypothesis is offered, however wide the beam. A
+// step's work then grows with the beam, and not with its square.
+const mostChoices = 100
 
 // limit returns the most pieces in a segment's translation.
 func (r rules) limit(s *segment) int {
 	if n := len(s.forced); n > 0 && r.classes[s.forced[n-1]] == classEnd {
 		return n
 	}
-	return len(s.forced) + r.MaxLength(len(s.source))
+	return len(s.forced) + s.completion.longest() + r.MaxLength(len(s.source))
 }
 
 // result is a complete hypothesis.
 type result struct {
 	pieces  []int32 // without the end of sentence
-	ended   bool    // as opposed to cut short
+	text    string
+	ended   bool // as opposed to cut short
 	logProb float64
 	score   float64 // by which results are ranked
 	// attention is [length, source pieces], if alignments were asked for.
@@ -73,6 +82,8 @@ type hypothesis struct {
 	piece   int32
 	visible bool
 	logProb float64
+	// completion is what it has yet to spell of its prefix, after the forced pieces.
+	completion *completion
 }
 
 // beam is the search for one segment. Each hypothesis that ends narrows it by one, so that a
@@ -81,13 +92,16 @@ type beam struct {
 	*segment
 	limit, width int
 	live         []hypothesis
+	// scores holds the best score of each text that has been a result.
+	scores map[string]float64
 }
 
 // searchBatch gives each segment its results. A segment leaves the batch when its beam is empty.
 func searchBatch(ctx context.Context, s stepper, segments []*segment, r rules) error {
 	beams, sources := make([]*beam, len(segments)), make([][]int32, len(segments))
 	for i, seg := range segments {
-		beams[i] = &beam{seg, r.limit(seg), r.Beam, []hypothesis{{piece: r.bos}}}
+		beams[i] = &beam{segment: seg, limit: r.limit(seg), width: r.Beam, scores: map[string]float64{}}
+		beams[i].live = []hypothesis{{piece: r.bos, completion: seg.completion}}
 		sources[i] = seg.source
 	}
 	if err := s.start(sources); err != nil {
@@ -104,8 +118,8 @@ func searchBatch(ctx context.Context, s stepper, segments []*segment, r rules) e
 			for _, h := range b.live {
 				next.Last, next.Levels = append(next.Last, h.piece), append(next.Levels, b.level(h, length))
 				next.Keys = append(next.Keys, int32(model.Noise(b.seed, uint64(length))))
-				if r.noRepeat > 0 {
-					next.Banned = append(next.Banned, repeats(h.pieces(), r.noRepeat))
+				if r.banning {
+					next.Banned = append(next.Banned, b.banned(h, length, r))
 				}
 			}
 		}
@@ -116,7 +130,7 @@ func searchBatch(ctx context.Context, s stepper, segments []*segment, r rules) e
 		firstRow := 0
 		for _, b := range beams {
 			rows := len(b.live)
-			b.advance(b.bestExtensions(offered, firstRow, r), length, r)
+			b.advance(newExtensions(b.live, offered, firstRow), length, r)
 			if firstRow += rows; len(b.live) == 0 && len(b.results) == 0 {
 				return errors.New("the model gives no piece a probability; its weights have overflowed")
 			}
@@ -135,12 +149,25 @@ func (b *beam) level(h hypothesis, length int) int32 {
 	switch {
 	case length <= len(b.forced):
 		return kernel.Only(b.forced[length-1])
-	case h.visible:
+	case h.visible || h.completion != nil:
 		return classEnd
 	case length == 1:
 		return classBlank
 	}
 	return classVisible
+}
+
+// banned returns the pieces that would leave the prefix or, after it, repeat a run.
+func (b *beam) banned(h hypothesis, length int, r rules) []int32 {
+	switch {
+	case length <= len(b.forced):
+		return nil
+	case h.completion != nil:
+		return h.completion.banned(len(r.classes))
+	case r.noRepeat > 0:
+		return repeats(h.pieces(), r.noRepeat)
+	}
+	return nil
 }
 
 // repeats returns the next pieces that would complete a run of n which has occurred already.
@@ -153,55 +180,73 @@ func repeats(pieces []int32, n int) (banned []int32) {
 	return banned
 }
 
-// bestExtensions merges the sorted choices of the beam's rows. Ties go to the earlier row.
-func (b *beam) bestExtensions(offered choices, firstRow int, r rules) []hypothesis {
-	best, taken := make([]hypothesis, 0, b.width), make([]int, len(b.live))
-	for len(best) < b.width {
-		next := hypothesis{logProb: math.Inf(-1)}
-		for i := range b.live {
-			at := (firstRow+i)*offered.each + taken[i]
-			if taken[i] == offered.each || offered.pieces[at] < 0 {
-				continue
-			}
-			if logProb := b.live[i].logProb + float64(offered.logProbs[at]); logProb > next.logProb {
-				next = hypothesis{before: &b.live[i], row: firstRow + i, piece: offered.pieces[at], logProb: logProb}
-			}
-		}
-		if next.before == nil {
+// advance takes as many of the best extensions as the beam is wide. Those that end become results,
+// and the others stay while they may still win. In a list of several results, another way to spell
+// a text takes no place in the beam.
+func (b *beam) advance(candidates *extensions, length int, r rules) {
+	b.live = make([]hypothesis, 0, b.width)
+	var cut []result
+	for room := b.width; room > 0; {
+		h, found := candidates.next()
+		if !found {
 			break
 		}
-		next.visible = next.before.visible || r.classes[next.piece] == classVisible
-		best = append(best, next)
-		taken[next.row-firstRow]++
-	}
-	return best
-}
-
-// advance turns the extensions that end into results, and keeps the others while they may still win.
-func (b *beam) advance(extensions []hypothesis, length int, r rules) {
-	b.live = extensions[:0]
-	for _, h := range extensions {
-		if r.classes[h.piece] == classEnd {
-			b.width--
-			b.results = append(b.results, result{pieces: h.before.pieces(), ended: true, logProb: h.logProb, score: h.logProb / r.Penalty(length)})
-		} else {
+		switch {
+		case r.classes[h.piece] == classEnd:
+			isNew := b.add(b.complete(h, length, r))
+			if isNew || r.nBest == 1 {
+				b.width--
+				room--
+			}
+		case length == b.limit:
+			short := b.complete(h, length, r)
+			if _, known := b.scores[short.text]; !known || r.nBest == 1 {
+				cut = append(cut, short)
+				b.scores[short.text] = math.Inf(1) // so that the text is not added again
+				room--
+			}
+		default:
+			h.visible = h.before.visible || r.classes[h.piece] == classVisible
+			h.completion = h.before.completion
+			if length > len(b.forced) {
+				h.completion = h.completion.after(h.piece)
+			}
 			b.live = append(b.live, h)
+			room--
 		}
 	}
 	slices.SortStableFunc(b.results, betterFirst)
 	b.results = b.results[:min(len(b.results), r.nBest)]
-	switch {
-	case length == b.limit:
-		// What the limit cut short counts only where too few hypotheses ended.
-		for _, h := range b.live[:min(len(b.live), r.nBest-len(b.results))] {
-			b.results = append(b.results, result{pieces: h.pieces(), logProb: h.logProb, score: h.logProb / r.Penalty(length)})
-		}
-		b.live = nil
-	case len(b.results) == r.nBest:
+	// What the limit cut short counts only where too few hypotheses ended.
+	b.results = append(b.results, cut[:min(len(cut), r.nBest-len(b.results))]...)
+	if len(b.results) == r.nBest {
 		// A log-probability only falls, and the penalty is greatest at the limit.
 		hopeless := b.results[r.nBest-1].score * r.Penalty(b.limit)
 		b.live = slices.DeleteFunc(b.live, func(h hypothesis) bool { return h.logProb <= hopeless })
 	}
+}
+
+// complete makes a result of a hypothesis that has ended, or has reached the limit.
+func (b *beam) complete(h hypothesis, length int, r rules) result {
+	done := result{ended: r.classes[h.piece] == classEnd, logProb: h.logProb, score: h.logProb / r.Penalty(length)}
+	if done.ended {
+		h = *h.before
+	}
+	done.pieces, done.text = r.spell(h.pieces(), len(b.forced))
+	return done
+}
+
+// add keeps the better of two results with one text, and reports whether the text is new.
+func (b *beam) add(done result) (isNew bool) {
+	before, known := b.scores[done.text]
+	if known && before >= done.score {
+		return false
+	}
+	if known {
+		b.results = slices.DeleteFunc(b.results, func(other result) bool { return other.text == done.text })
+	}
+	b.scores[done.text], b.results = done.score, append(b.results, done)
+	return !known
 }
 
 func (h *hypothesis) pieces() []int32 {

@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -100,9 +101,20 @@ func (m *toy) exhaustive(history []int32, logProb float64, search model.Search) 
 	return all
 }
 
-func searchToy(t interface{ Fatal(...any) }, m *toy, search model.Search, nBest int) []*segment {
+// spellApart gives each sequence of pieces its own text.
+func spellApart(pieces []int32, _ int) ([]int32, string) { return pieces, fmt.Sprint(pieces) }
+
+// spellWithoutBlanks gives many sequences one text.
+func spellWithoutBlanks(pieces []int32, _ int) ([]int32, string) {
+	return pieces, fmt.Sprint(slices.DeleteFunc(slices.Clone(pieces), func(p int32) bool { return p == toyBlank }))
+}
+
+type speller = func([]int32, int) ([]int32, string)
+
+func searchToy(t interface{ Fatal(...any) }, m *toy, search model.Search, nBest int, spell speller) []*segment {
 	segments := []*segment{{source: []int32{7}}, {source: []int32{8}}, {source: []int32{9}}}
-	if err := searchBatch(context.Background(), m, segments, rules{Search: search, nBest: nBest, bos: toyControl, classes: toyClasses}); err != nil {
+	r := rules{Search: search, nBest: nBest, bos: toyControl, classes: toyClasses, spell: spell}
+	if err := searchBatch(context.Background(), m, segments, r); err != nil {
 		t.Fatal(err)
 	}
 	return segments
@@ -116,9 +128,14 @@ func TestAWideBeamAgreesWithExhaustiveSearch(t *testing.T) {
 			LengthPenalty: rapid.SampledFrom([]string{model.PowerPenalty, model.GNMTPenalty}).Draw(t, "penalty"),
 		}
 		nBest := rapid.IntRange(1, 6).Draw(t, "n")
-		for _, s := range searchToy(t, m, search, nBest) {
+		spell := rapid.SampledFrom([]speller{spellApart, spellWithoutBlanks}).Draw(t, "spell")
+		for _, s := range searchToy(t, m, search, nBest, spell) {
 			want := m.exhaustive([]int32{s.source[0], toyControl}, 0, search)
 			slices.SortFunc(want, func(a, b result) int { return cmp.Compare(b.score, a.score) })
+			for i := range want {
+				_, want[i].text = spell(want[i].pieces, 0)
+			}
+			want = distinct(&segment{results: want})
 			if !slices.EqualFunc(s.results, want[:nBest], func(a, b result) bool { return slices.Equal(a.pieces, b.pieces) && a.score == b.score }) {
 				t.Fatalf("got %v, want %v", s.results, want[:nBest])
 			}
@@ -130,7 +147,7 @@ func TestOutputIsNeitherEmptyNorEndless(t *testing.T) {
 	search := model.DefaultSearch()
 	for _, endBias := range []float64{50, math.Inf(-1)} {
 		for _, search.Beam = range []int{1, 3, 50} {
-			for _, s := range searchToy(t, &toy{endBias: endBias}, search, 1) {
+			for _, s := range searchToy(t, &toy{endBias: endBias}, search, 1, spellApart) {
 				pieces := s.results[0].pieces
 				if len(pieces) > search.MaxLength(1) || slices.Max(pieces) < toyA || slices.Min(pieces) < toyBlank {
 					t.Errorf("with a bias of %g and a beam of %d: %v", endBias, search.Beam, pieces)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tolk-mt/tolk/model"
 )
@@ -39,20 +38,14 @@ func (o Options) candidates(n int, defaults model.Search) (int, error) {
 	return count, nil
 }
 
-// candidate is one of the distinct texts among a segment's results.
-type candidate struct {
-	result
-	text string
-}
-
 // distinct keeps the best of the results that spell one text. What the length limit cut
 // short counts only where nothing ended.
-func (t *Translator) distinct(s *segment) (all []candidate) {
+func distinct(s *segment) (all []result) {
 	someEnded := slices.ContainsFunc(s.results, func(r result) bool { return r.ended })
 	seen := map[string]bool{}
 	for _, r := range s.results {
-		if text := strings.TrimSpace(t.model.BPE.Decode(r.pieces)); !seen[text] && (r.ended || !someEnded) {
-			all, seen[text] = append(all, candidate{r, text}), true
+		if !seen[r.text] && (r.ended || !someEnded) {
+			all, seen[r.text] = append(all, r), true
 		}
 	}
 	return all
@@ -63,9 +56,9 @@ func (t *Translator) choose(ctx context.Context, segments []*segment, r request)
 	if !r.mbr && r.rerank == nil {
 		return nil
 	}
-	candidates := make([][]candidate, len(segments))
+	candidates := make([][]result, len(segments))
 	for i, s := range segments {
-		candidates[i] = t.distinct(s)
+		candidates[i] = distinct(s)
 	}
 	if r.mbr {
 		err = rescoreByRisk(ctx, candidates, t.threads)
@@ -73,10 +66,7 @@ func (t *Translator) choose(ctx context.Context, segments []*segment, r request)
 		err = r.rerank.rescore(ctx, t, segments, candidates)
 	}
 	for i, s := range segments {
-		s.results = s.results[:0]
-		for _, c := range candidates[i] {
-			s.results = append(s.results, c.result)
-		}
+		s.results = candidates[i]
 		slices.SortStableFunc(s.results, betterFirst)
 		s.results = s.results[:min(len(s.results), r.kept)]
 	}

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tolk-mt/tolk/internal/engine/op"
 	"github.com/tolk-mt/tolk/internal/engine/plan"
@@ -22,8 +23,10 @@ type decoder struct {
 	graph    *model.Decoding
 	plan     *plan.Plan
 	// alone reports whether every other lane is idle, so that this one may take the whole device.
-	alone   func() bool
-	offered choices
+	alone func() bool
+	// beforeRun, unless nil, is called before each use of the device, and may wait.
+	beforeRun func() error
+	offered   choices
 }
 
 // newDecoder plans a decoder, and leaves loading it to the [pool].
@@ -39,7 +42,7 @@ func (t *Translator) newDecoder(capacity model.DecodingCapacity) (*decoder, erro
 	}
 	d := &decoder{
 		capacity: capacity, graph: graph, plan: plan.New(t.device, graph.Graph, t.weights.Bind(&graph.Network), stages...),
-		alone: func() bool { return len(t.busy) == 1 }, offered: choices{each: capacity.Choices},
+		alone: t.lanes.alone, offered: choices{each: capacity.Choices},
 	}
 	if lanes := t.limits.Lanes; d.plan.Bytes() > t.limits.Memory/int64(lanes) {
 		return nil, fmt.Errorf("decoding %d hypotheses at once takes %d MiB, more than %s has; narrow the beam or lower the batch size",
@@ -49,6 +52,11 @@ func (t *Translator) newDecoder(capacity model.DecodingCapacity) (*decoder, erro
 }
 
 func (d *decoder) run(stages ...int) error {
+	if d.beforeRun != nil {
+		if err := d.beforeRun(); err != nil {
+			return err
+		}
+	}
 	d.plan.Frame().Shared = !d.alone()
 	return d.plan.Run(stages...)
 }
@@ -60,7 +68,7 @@ func (d *decoder) list(segments []*segment, section *shortlist.Section) {
 	}
 	lists := make([][]int32, len(segments))
 	for i, s := range segments {
-		lists[i] = section.Pieces(s.source, s.forced)
+		lists[i] = section.Pieces(s.source, s.completion.appendNeeded(slices.Clip(s.forced)))
 	}
 	d.graph.FeedLists(d.plan, lists)
 }

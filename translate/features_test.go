@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/internal/engine"
@@ -206,7 +207,12 @@ func TestAPrefixIsForced(t *testing.T) {
 }
 
 func TestNoRunOfPiecesRepeats(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["pre-norm"])
+	m := testmodel.New(t, testmodel.Architectures["gru"])
+	for id := range int32(m.Vocabulary) {
+		if !utf8.ValidString(m.BPE.Text(id)) { // dropping a stray byte could join two runs
+			m.Weights["output.bias"].Data[id] = -20
+		}
+	}
 	translator := open(t, m)
 	repeated := func(n int, o Options) bool {
 		r, err := translator.resolve(o, 3)
@@ -268,12 +274,12 @@ func TestMBRScoresAreExpectedChrF(t *testing.T) {
 
 func TestMBRPrefersAgreementAmongLikelyCandidates(t *testing.T) {
 	for gap, want := range map[float64]string{0.01: "a dog runs", 1: "the cat sleeps"} {
-		var candidates []candidate
+		var candidates []result
 		for i, text := range []string{"the cat sleeps", "a dog runs", "a dog runs off", "a dog ran", "猫"} {
-			candidates = append(candidates, candidate{result{ended: true, logProb: -gap * float64(i)}, text})
+			candidates = append(candidates, result{ended: true, logProb: -gap * float64(i), text: text})
 		}
 		check(t, expectChrF(t.Context(), candidates))
-		if best := slices.MinFunc(candidates, func(a, b candidate) int { return betterFirst(a.result, b.result) }); best.text != want {
+		if best := slices.MinFunc(candidates, betterFirst); best.text != want {
 			t.Errorf("with log-probabilities %g apart, chose %q from %v", gap, best.text, candidates)
 		}
 	}

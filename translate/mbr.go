@@ -16,7 +16,7 @@ import (
 const beliefPieces = 10
 
 // rescoreByRisk is minimum-Bayes-risk selection among the candidates of each segment.
-func rescoreByRisk(ctx context.Context, candidates [][]candidate, threads int) error {
+func rescoreByRisk(ctx context.Context, candidates [][]result, threads int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(threads)
 	for _, own := range candidates {
@@ -26,7 +26,7 @@ func rescoreByRisk(ctx context.Context, candidates [][]candidate, threads int) e
 }
 
 // beliefs returns weights that sum to 1.
-func beliefs(candidates []candidate) []float64 {
+func beliefs(candidates []result) []float64 {
 	weights, total := make([]float64, len(candidates)), 0.0
 	for i, c := range candidates {
 		weights[i] = beliefPieces * c.logProb / float64(c.length())
@@ -43,7 +43,7 @@ func beliefs(candidates []candidate) []float64 {
 }
 
 // expectChrF scores each candidate by its weighted mean [balanced] chrF against all of them, itself included.
-func expectChrF(ctx context.Context, candidates []candidate) error {
+func expectChrF(ctx context.Context, candidates []result) error {
 	const chunk = 16 // lines that eval counts on one thread
 	texts, weights := make([]string, len(candidates)), beliefs(candidates)
 	for i, c := range candidates {

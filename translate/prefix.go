@@ -9,8 +9,8 @@ import (
 // MaxGivenPieces is the longest prefix, and the longest side of a pair that is scored.
 const MaxGivenPieces = 4096
 
-// Prefix is text that translations must begin with. White space around it is ignored, the model may
-// continue its last word, and a blank sentence stays blank.
+// Prefix is text that translations must begin with. The model may complete its last word, unless
+// white space follows that. White space before it is ignored, and a blank sentence stays blank.
 type Prefix struct {
 	// All is for every sentence, unless Each has one for each. A blank one forces nothing.
 	All  string
@@ -26,6 +26,9 @@ func (p *Prefix) check(sentences int) error {
 	return nil
 }
 
+// forces reports whether any sentence may have a prefix.
+func (p *Prefix) forces() bool { return p != nil && (p.Each != nil || strings.TrimSpace(p.All) != "") }
+
 // part returns the prefixes of count sentences from first on.
 func (p *Prefix) part(first, count int) *Prefix {
 	if p == nil || p.Each == nil {
@@ -35,7 +38,7 @@ func (p *Prefix) part(first, count int) *Prefix {
 }
 
 // force gives the first segment of the i-th sentence its prefix.
-func (p *Prefix) force(segments []*segment, i int, encode func(string) []int32) error {
+func (p *Prefix) force(segments []*segment, i int, prefixes *prefixer) error {
 	if p == nil || len(segments) == 0 {
 		return nil
 	}
@@ -46,8 +49,10 @@ func (p *Prefix) force(segments []*segment, i int, encode func(string) []int32) 
 	if !utf8.ValidString(text) || strings.ContainsAny(strings.TrimSpace(text), "\r\n") {
 		return fmt.Errorf("%s is not one line of UTF-8", name)
 	}
-	if segments[0].forced = encode(text); len(segments[0].forced) > MaxGivenPieces {
-		return fmt.Errorf("%s has %d pieces; shorten it to %d", name, len(segments[0].forced), MaxGivenPieces)
+	pieces, wordEnded := prefixes.encode(text)
+	if len(pieces) > MaxGivenPieces {
+		return fmt.Errorf("%s has %d pieces; shorten it to %d", name, len(pieces), MaxGivenPieces)
 	}
+	segments[0].forced, segments[0].completion = prefixes.open(pieces, wordEnded)
 	return nil
 }

@@ -14,6 +14,9 @@ import (
 // maxHypotheses bounds the rows of a step, whatever batch size is asked for.
 const maxHypotheses = 4096
 
+// maxBanned bounds the pieces that prefixes rule out in a step, where each of some rows lists nearly all.
+const maxBanned = 1 << 23
+
 // request is options that have been checked and completed.
 type request struct {
 	model.Search
@@ -26,6 +29,14 @@ type request struct {
 	shortlist       *shortlist.Section
 	prefix          *Prefix
 	rerank          *reranker
+}
+
+// bannedByPrefix returns the most pieces that the prefix of one sentence rules out in a step.
+func (r request) bannedByPrefix(vocabulary int) int {
+	if !r.prefix.forces() {
+		return 0
+	}
+	return min(r.Beam, longestOpen) * vocabulary
 }
 
 func (t *Translator) resolve(o Options, nBest int) (request, error) {
@@ -77,6 +88,9 @@ func (t *Translator) resolve(o Options, nBest int) (request, error) {
 		return r, fmt.Errorf("the batch size is %d; choose 1 or more", o.BatchSize)
 	}
 	r.batchSize = max(1, min(cmp.Or(o.BatchSize, t.limits.SearchRows/r.Beam), max(maxHypotheses, t.limits.SearchRows)/r.Beam))
+	if o.Prefix.forces() {
+		r.batchSize = max(1, min(r.batchSize, maxBanned/r.bannedByPrefix(m.Vocabulary)))
+	}
 	return r, nil
 }
 

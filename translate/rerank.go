@@ -43,7 +43,7 @@ func (k Reranking) resolve(sources []string, to string, batchSize int) (*reranke
 }
 
 // rescore is called while forward is in use.
-func (k *reranker) rescore(ctx context.Context, forward *Translator, segments []*segment, candidates [][]candidate) error {
+func (k *reranker) rescore(ctx context.Context, forward *Translator, segments []*segment, candidates [][]result) error {
 	if k.Reverse != forward {
 		k.Reverse.inUse.RLock()
 		defer k.Reverse.inUse.RUnlock()

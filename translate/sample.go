@@ -80,7 +80,9 @@ func drawAll(segments []*segment, count int, search func([]*segment) error) erro
 	copies := make([]*segment, 0, count*len(segments))
 	for _, s := range segments {
 		for i := range count {
-			copies = append(copies, &segment{source: s.source, forced: s.forced, seed: shuffle.Mix(s.seed, uint64(i))})
+			another := *s
+			another.seed = shuffle.Mix(s.seed, uint64(i))
+			copies = append(copies, &another)
 		}
 	}
 	if err := search(slices.Clone(copies)); err != nil {

@@ -15,9 +15,11 @@ import (
 type segment struct {
 	source []int32 // framed
 	// forced is how its translation begins or, with the end of the sentence, all of it.
-	forced  []int32
-	seed    uint64 // of its draws, when sampling
-	results []result
+	forced []int32
+	// completion, unless nil, holds the ways to spell the rest of its prefix.
+	completion *completion
+	seed       uint64 // of its draws, when sampling
+	results    []result
 }
 
 // result returns the result of the given rank, or the last.
@@ -81,7 +83,7 @@ func (s *splitter) boundary(pieces []int32, most int) int {
 
 // join puts the segments of some lines back together. The i-th hypothesis takes the i-th result of
 // each segment, or its last.
-func join(subwords *bpe.Model, lines [][]*segment) []Hypothesis {
+func join(lines [][]*segment) []Hypothesis {
 	count, segments := 1, 0
 	for _, line := range lines {
 		for _, s := range line {
@@ -100,7 +102,7 @@ func join(subwords *bpe.Model, lines [][]*segment) []Hypothesis {
 				if j > 0 && wantsSpace(text.String()) {
 					text.WriteByte(' ')
 				}
-				text.WriteString(strings.TrimSpace(subwords.Decode(r.pieces)))
+				text.WriteString(r.text)
 				hypotheses[i].Score += r.score / float64(segments)
 			}
 		}

@@ -30,8 +30,8 @@ func (t *Translator) Translate(ctx context.Context, sentences []string, o Option
 	return best(t.NBest(ctx, sentences, 1, o))
 }
 
-// NBest is [Translator.Translate] with from 1 to n hypotheses for each sentence, best first.
-// Through a pivot they are those of the second step, for the best of the first.
+// NBest is [Translator.Translate] with n different hypotheses for each sentence, best first; blank text
+// has one, and samples may coincide. Through a pivot they are those of the second step, for the best of the first.
 func (t *Translator) NBest(ctx context.Context, sentences []string, n int, o Options) ([][]Hypothesis, error) {
 	legs, err := t.legs(o, n)
 	if err != nil {
@@ -50,7 +50,7 @@ func (t *Translator) step(ctx context.Context, sentences []string, r request) ([
 	if err := r.prefix.check(len(sentences)); err != nil {
 		return nil, err
 	}
-	splitter := newSplitter(t.model, r.to)
+	splitter, prefixes := newSplitter(t.model, r.to), t.newPrefixer()
 	lines := make([][][]*segment, len(sentences)) // by sentence and line
 	var all []*segment
 	for i, sentence := range sentences {
@@ -66,7 +66,7 @@ func (t *Translator) step(ctx context.Context, sentences []string, r request) ([
 			lines[i], all = append(lines[i], segments), append(all, segments...)
 		}
 		r.sampling.seed(all[first:], i)
-		if err := r.prefix.force(all[first:], i, func(text string) []int32 { return splitter.encode(t.rewrite(text)) }); err != nil {
+		if err := r.prefix.force(all[first:], i, prefixes); err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +78,7 @@ func (t *Translator) step(ctx context.Context, sentences []string, r request) ([
 	}
 	lists := make([][]Hypothesis, len(sentences))
 	for i := range lists {
-		lists[i] = join(t.model.BPE, lines[i])
+		lists[i] = join(lines[i])
 		if r.alignments {
 			addLinks(t.model.BPE, t.rewrite(sentences[i]), slices.Concat(lines[i]...), lists[i])
 		}

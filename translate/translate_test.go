@@ -33,6 +33,11 @@ func check(t testing.TB, err error) {
 // halfTrained has begun to learn testmodel.Text, so that its hypotheses end at various lengths.
 func halfTrained(t testing.TB, architecture string, targets ...string) (*model.Model, *learn.Learner) {
 	t.Helper()
+	return trainedFor(t, 25, architecture, targets...)
+}
+
+func trainedFor(t testing.TB, steps int, architecture string, targets ...string) (*model.Model, *learn.Learner) {
+	t.Helper()
 	m := testmodel.New(t, testmodel.Architectures[architecture], targets...)
 	l, err := learn.New(cpu.New(1), m, learn.Options{Optimizer: learn.AdamW, LearningRate: 0.02, Betas: [2]float64{0.9, 0.98}}, 200)
 	check(t, err)
@@ -41,7 +46,7 @@ func halfTrained(t testing.TB, architecture string, targets ...string) (*model.M
 		source = append(source, m.Source(m.BPE.Encode(line), m.Directions[0].To))
 		target = append(target, m.Target(m.BPE.Encode(testmodel.Text[(i+3)%6])))
 	}
-	for step := 1; step <= 25; step++ {
+	for step := 1; step <= steps; step++ {
 		check(t, l.Step(step, source, target, 1))
 	}
 	m, err = l.Model()

@@ -33,9 +33,8 @@ type Translator struct {
 	weights *weights.Resident
 	// shortlist reads the model folder's, once.
 	shortlist func() (shortlist.Shortlist, error)
-	// busy has room for the batches that may be decoded at once, and holds those that are.
-	busy     chan struct{}
-	decoders *pool
+	lanes     *lanes
+	decoders  *pool
 
 	inUse  sync.RWMutex // read-locked by each call
 	closed bool
@@ -74,7 +73,7 @@ func New(m *model.Model, chosen ...Setting) (*Translator, error) {
 	t := &Translator{model: m.With(nil), rewrite: rewrite, classes: classify(m), device: device, limits: device.Limits()}
 	t.threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	t.shortlist = func() (shortlist.Shortlist, error) { return readShortlist(nil, t.model) }
-	t.busy = make(chan struct{}, t.limits.Lanes)
+	t.lanes = &lanes{count: t.limits.Lanes}
 	// There is room for every lane to alternate between two kinds of search, and a little more.
 	t.decoders = &pool{build: t.newDecoder, mostDecoders: 2*t.limits.Lanes + 2, mostBytes: t.limits.Memory / 4}
 	if t.weights, err = weights.Place(device, m); err != nil {

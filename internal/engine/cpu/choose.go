@@ -15,19 +15,29 @@ var minusInfinity = float32(math.Inf(-1))
 type filter struct {
 	classes, banned []int32
 	level           int32
+	ascending       bool // of banned
 }
 
 func (p *program) filter(f *kernel.Filter, row int) filter {
 	of := filter{classes: p.ints(f.Classes), level: p.ints(f.Levels)[row]}
 	if f.Banned != nil {
 		of.banned = listed(p.ints(f.Banned), p.ints(f.BannedSpans), row)
+		of.ascending = slices.IsSorted(of.banned)
 	}
 	return of
 }
 
 // allows is for a level that is not negative.
 func (f *filter) allows(piece int32) bool {
-	return f.classes[piece] <= f.level && !slices.Contains(f.banned, piece)
+	return f.classes[piece] <= f.level && !f.bans(piece)
+}
+
+func (f *filter) bans(piece int32) bool {
+	if !f.ascending {
+		return slices.Contains(f.banned, piece)
+	}
+	_, found := slices.BinarySearch(f.banned, piece)
+	return found
 }
 
 // listed returns the values in the i-th of the spans.
