@@ -57,14 +57,15 @@ type builder struct {
 	// pairVerdicts are indexed by stream.
 	pairVerdicts [][]verdict
 
-	// reserved holds every dev and test sentence, as clean returns it.
-	reserved map[string]bool
-	summary  summary
+	// reserved holds every dev and test sentence, and unasked those of the dev sets that were not asked for.
+	reserved, unasked sentenceSet
+	summary           summary
 }
 
 // build writes the encoded corpus into dir, or leaves nothing there. It learns subwords if the job has none.
 func (j *job) build(ctx context.Context, dir string) (err error) {
-	b := &builder{plan: j.plan, options: j.options, threads: j.options.Threads, reserved: map[string]bool{}}
+	b := &builder{plan: j.plan, options: j.options, threads: j.options.Threads}
+	b.reserved, b.unasked = sentenceSet{}, sentenceSet{}
 	b.pairVerdicts = make([][]verdict, len(b.streams))
 	if b.threads <= 0 {
 		b.threads = runtime.GOMAXPROCS(0)

@@ -12,7 +12,7 @@
 // job (prepare.go) has found and hashed its files, a builder (build.go) makes the passes over their
 // text, and a [Prepared] (prepared.go) maps the result from the cache.
 //
-// Results depend on the files' contents, the options and the seed: never on the thread count, on
+// Results depend on the files' contents and the options: never on the thread count, on
 // where the files lie or on the state of the cache. Dev and test sets are never filtered or
 // rewritten, and none of their sentences is trained on or shapes the subwords.
 package data

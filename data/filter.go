@@ -78,7 +78,7 @@ func (b *builder) judge(text string) verdict {
 	switch cleaned := b.clean(text); {
 	case cleaned == "":
 		return dropEmpty
-	case b.reserved[cleaned]:
+	case len(b.reserved) > 0 && b.reserved.has(b.forms(text)):
 		return dropOverlap
 	case len(cleaned)/bytesPerPiece > b.options.Filter.MaxLength:
 		return dropTooLong

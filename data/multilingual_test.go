@@ -33,7 +33,9 @@ func TestAnUntrainedDirectionIsScoredAndNeverTrained(t *testing.T) {
 	equal(t, "language", p.LearnIdentifier().Identify("fr"), "fr")
 
 	f.Dev = []Corpus{{Languages: three[1:], Path: "test.{lang}"}}
-	f.refuses("no entry of data.dev has any of the trained directions")
+	p = f.prepare()
+	equal(t, "dev beside an untrained one", directionsOf(p.Dev), f.Directions)
+	equal(t, "the given one", directionsOf(p.UntrainedDev), untrained)
 }
 
 func TestMaxLines(t *testing.T) {

@@ -20,7 +20,7 @@ type Options struct {
 	// Root is the folder or URL that relative paths start from, or [QuickstartRoot].
 	Root  string
 	Train []Corpus
-	// Dev is held out of every training corpus if nil. An empty, non-nil slice asks for none.
+	// Dev gains a held-out set for each trained direction that it lacks. An empty, non-nil slice asks for none.
 	Dev         []Corpus
 	Test        []Corpus
 	Monolingual []Monolingual
@@ -37,8 +37,9 @@ type Options struct {
 	Text     lang.Rules
 	BPE      BPEOptions
 	Filter   Filter
-	// Seed chooses the held-out lines.
-	Seed uint64
+	// Seed chooses the held-out lines under version 1 of the rules, and nothing under later ones.
+	Seed   uint64
+	Pinned Pinned
 
 	// Denoising is the share of sentences that are monolingual text, to be restored from its [Noise].
 	Denoising float64

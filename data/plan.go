@@ -22,6 +22,7 @@ const (
 
 // plan is what the options come to, worked out without opening a file.
 type plan struct {
+	version    int // of the rules
 	directions []lang.Direction
 	// inherited are the base model's other directions, and backtranslated those that get synthetic pairs.
 	inherited, backtranslated []lang.Direction
@@ -66,7 +67,7 @@ func newPlan(o Options) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{}
+	p := &plan{version: o.version()}
 	if p.directions, err = o.TrainedDirections(); err != nil {
 		return nil, err
 	}
@@ -87,15 +88,40 @@ func newPlan(o Options) (*plan, error) {
 	if err := p.addScored(roleTest, o.Test, train); err != nil {
 		return nil, err
 	}
-	if o.Dev == nil {
-		for _, c := range p.train {
-			p.scored = append(p.scored, &corpus{role: roleDev, name: c.name, directions: p.heldOutDirections(c), columns: c.columns, heldOut: true})
-		}
+	if err := p.addScored(roleDev, o.Dev, train); err != nil {
+		return nil, err
 	}
-	if err := p.addScored(roleDev, o.Dev, train); err != nil || o.Backtranslation == nil || o.Backtranslation.Corpora != nil {
-		return p, err
+	if o.Dev == nil || len(o.Dev) > 0 && p.version > firstVersion {
+		p.addUnaskedDev()
+	}
+	if o.Backtranslation == nil || o.Backtranslation.Corpora != nil {
+		return p, nil
 	}
 	return p, p.chooseBacktranslated(o)
+}
+
+// addUnaskedDev holds a dev set out of each corpus that has a direction without one.
+func (p *plan) addUnaskedDev() {
+	var served []lang.Direction
+	taken := map[string]bool{}
+	for _, c := range p.scored {
+		if c.role == roleDev {
+			served = append(served, c.directions...)
+			taken[c.name] = true
+		}
+	}
+	for _, c := range p.train {
+		if len(without(c.directions, served)) == 0 {
+			continue
+		}
+		made := &corpus{role: roleDev, name: c.name, columns: c.columns, heldOut: true}
+		made.directions = without(p.heldOutDirections(c), served)
+		for n := 2; taken[made.name]; n++ {
+			made.name = fmt.Sprintf("%s-%d", c.name, n)
+		}
+		taken[made.name] = true
+		p.scored = append(p.scored, made)
+	}
 }
 
 // settleDirections decides on tags, and on the directions that are only scored.
@@ -154,6 +180,13 @@ func (c Corpus) isOneFile() bool {
 	return c.Path != "" && !strings.Contains(c.Path, languagePlaceholder)
 }
 
+func (c *corpus) languages() (codes []string) {
+	for _, col := range c.columns {
+		codes = append(codes, col.language)
+	}
+	return codes
+}
+
 // side returns the place of a language among the corpus's columns.
 func (c *corpus) side(language string) int {
 	return slices.IndexFunc(c.columns, func(col *column) bool { return col.language == language })
@@ -193,7 +226,7 @@ func (p *plan) addScored(role string, corpora, train []Corpus) error {
 	if err != nil {
 		return err
 	}
-	useful := len(corpora) == 0
+	before := len(p.scored)
 	for i, c := range corpora {
 		made := newCorpus(role, c, slices.Concat(p.directions, p.untrained))
 		if c.isHoldout() {
@@ -203,10 +236,9 @@ func (p *plan) addScored(role string, corpora, train []Corpus) error {
 		}
 		if p.used(made) {
 			p.scored = append(p.scored, made)
-			useful = useful || role == roleTest || len(intersect(made.directions, p.directions)) > 0
 		}
 	}
-	if !useful {
+	if len(corpora) > 0 && len(p.scored) == before {
 		return fmt.Errorf("no entry of data.%s has any of the trained directions %v; check its languages", role, p.directions)
 	}
 	return nil

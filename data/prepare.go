@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/tolk-mt/tolk/bpe"
@@ -14,9 +12,8 @@ import (
 	"github.com/tolk-mt/tolk/lang"
 )
 
-// preparationVersion is part of every fingerprint. Raise it with any change, here or in how
-// subwords are learned, that gives another encoded corpus for the same inputs.
-const preparationVersion = 4
+// The first version of the rules has firstFingerprint in its fingerprints, and later ones count on.
+const firstFingerprint = 4
 
 // job is a plan whose files are at hand and whose dev and test files are read.
 type job struct {
@@ -24,7 +21,7 @@ type job struct {
 	options  Options // with defaults filled in
 	cache    *cache.Cache
 	inputs   []Input
-	tables   []table    // for each of plan.scored
+	tables   []table    // for each of plan.scored; nil for one that is to be drawn
 	subwords *bpe.Model // nil unless given
 }
 
@@ -42,22 +39,9 @@ func Prepare(ctx context.Context, o Options) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	var p *Prepared
-	err = j.cache.With(ctx, "corpora", fingerprint, func(dir string) (err error) {
-		if p, err = j.open(dir); err == nil {
-			return nil
-		}
-		if _, absent := os.Stat(dir); absent == nil {
-			o.Progress.Printf("rebuilding the cached corpus %s: %v", dir, err)
-		}
-		if err := j.build(ctx, dir); err != nil {
-			return err
-		}
-		p, err = j.open(dir)
-		return err
-	})
+	p, err := j.load(ctx, fingerprint)
 	if err != nil {
-		return nil, errors.Join(err, p.Close())
+		return nil, err
 	}
 	p.Fingerprint = fingerprint
 	return p, nil
@@ -75,10 +59,37 @@ func Inputs(ctx context.Context, o Options) ([]Input, error) {
 // HoldsOutTests reports whether a test set is held out of the training text.
 func (o Options) HoldsOutTests() bool { return slices.ContainsFunc(o.Test, Corpus.isHoldout) }
 
+// HeldOutTests returns the test sets that [Prepare] would hold out, for [Pinned.HeldOut].
+func HeldOutTests(ctx context.Context, o Options) ([]HeldOutSet, error) {
+	if !o.HoldsOutTests() {
+		return nil, nil
+	}
+	p, err := Prepare(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(p.Pinned.HeldOut, func(s HeldOutSet) bool { return s.Role != roleTest }), p.Close()
+}
+
+// DrawsTests reports whether a test set is held out and not pinned.
+func (o Options) DrawsTests() (bool, error) {
+	p, err := newPlan(o)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(p.scored, func(c *corpus) bool {
+		return c.role == roleTest && c.heldOut && o.Pinned.pinnedTable(c) == nil
+	}), nil
+}
+
 // TestSets returns the test sets that [Prepare] would. It reads the training files only if a test
-// set is held out of them.
+// set must be drawn from them.
 func TestSets(ctx context.Context, o Options) ([]Set, error) {
-	if o.HoldsOutTests() {
+	draws, err := o.DrawsTests()
+	if err != nil {
+		return nil, err
+	}
+	if draws {
 		p, err := Prepare(ctx, o)
 		if err != nil {
 			return nil, err
@@ -159,7 +170,11 @@ func (j *job) gather(ctx context.Context) (err error) {
 	if err := l.locateAll(ctx, j.sources()); err != nil {
 		return err
 	}
+	j.options.Pinned.Files = cmp.Or(j.options.Pinned.Files, new(FileLog))
 	for _, s := range j.sources() {
+		if err := j.options.Pinned.Files.check(j.options.Root, s); err != nil {
+			return err
+		}
 		for _, f := range s.files {
 			j.inputs = append(j.inputs, Input{s.role, f.given, f.sha256})
 		}
@@ -208,7 +223,7 @@ func (j *job) fingerprint() (string, error) {
 		Filter   Filter
 		Sampling Sampling
 		Seed     uint64
-	}{Version: preparationVersion, Text: o.Text, BPE: o.BPE, Filter: o.Filter}
+	}{Version: firstFingerprint + j.version - firstVersion, Text: o.Text, BPE: o.BPE, Filter: o.Filter}
 	for _, c := range slices.Concat(j.train, j.extra, j.scored) {
 		k := corpusKey{c.role, nil, c.directions, c.weight, c.heldOut, c.holdout, c.columns[0].index}
 		for _, s := range sourcesOf(c.columns) {
@@ -219,7 +234,7 @@ func (j *job) fingerprint() (string, error) {
 			k.Sources = append(k.Sources, sourceKey{files, s.request.Languages, s.request.Columns, s.maxLines, s.skipLines})
 		}
 		key.Corpora = append(key.Corpora, k)
-		if c.heldOut {
+		if c.heldOut && j.version == firstVersion {
 			key.Seed = o.Seed
 		}
 	}

@@ -30,9 +30,11 @@ type Prepared struct {
 	LongestSource, LongestTarget int
 	// Synthetic says that the text is generated, so that its scores say nothing about real language.
 	Synthetic bool
-	// Fingerprint hashes the inputs and options that shape the encoded corpus. Names, paths and the
-	// budget do not enter it.
+	// Fingerprint hashes the inputs and options that shape the encoded corpus. Names, paths, the
+	// budget and pinned sets do not enter it.
 	Fingerprint string
+	// Pinned has a later preparation use the same rules, held-out sets and files.
+	Pinned Pinned
 
 	job     *job
 	store   *store.Store
@@ -73,10 +75,12 @@ func (j *job) open(dir string) (*Prepared, error) {
 	if err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
+	p.Pinned = Pinned{Version: j.version, Files: j.options.Pinned.Files}
 	tables := slices.Clone(j.tables)
 	for i, c := range j.scored {
-		if c.heldOut {
-			tables[i] = built.HeldOut[i]
+		if t := built.HeldOut[i]; t != nil {
+			tables[i] = t
+			p.Pinned.HeldOut = append(p.Pinned.HeldOut, HeldOutSet{c.role, c.name, c.languages(), t})
 		}
 	}
 	for _, set := range j.sets(roleDev, tables) {
@@ -100,7 +104,7 @@ func (p *Prepared) load(j *job) (built summary, err error) {
 	if err := json.Unmarshal(content, &built); err != nil {
 		return built, err
 	}
-	if len(built.Streams) != len(j.streams) || len(built.HeldOut) != len(j.scored) || len(built.Remarks) != len(sourcesOf(j.columns)) {
+	if !j.fits(built) {
 		return built, errors.New("it holds other corpora")
 	}
 	if content, err = store.Array[byte](p.store, subwordsArray); err != nil {

@@ -55,13 +55,17 @@ func (p *Prepared) announce(built summary) {
 		say("warning: %s", warning.Message)
 	}
 	for i, c := range j.scored {
-		if !c.heldOut || c.holdout != 0 {
+		if !c.isUnasked() {
 			continue
 		}
-		if t := built.HeldOut[i]; t != nil {
-			say("no data.dev is given, so %d of the lines of %s are held out", len(t[0]), c.name)
-		} else {
+		switch t := built.HeldOut[i]; {
+		case t == nil:
 			say("%s has too few distinct pairs to hold out a dev set; give one under data.dev", c.name)
+		case j.options.Dev == nil:
+			say("no data.dev is given, so %d of the lines of %s are held out", len(t[0]), c.name)
+		default:
+			say("data.dev has no set for %v, so %d of the lines of %s are held out",
+				intersect(c.directions, j.directions), len(t[0]), c.name)
 		}
 	}
 	for _, notice := range built.Notices {

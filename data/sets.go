@@ -9,11 +9,12 @@ import (
 // table is the text of a dev or test corpus: table[side][line].
 type table [][]string
 
-// readTables reads the dev and test files, one table for each of j.scored. Held-out ones stay nil.
+// readTables reads the dev and test files, one table for each of j.scored. Held-out ones stay nil unless pinned.
 func (j *job) readTables() ([]table, error) {
 	tables := make([]table, len(j.scored))
 	for i, c := range j.scored {
 		if c.heldOut {
+			tables[i] = j.options.Pinned.pinnedTable(c)
 			continue
 		}
 		t, rows := make(table, len(c.columns)), map[*source][]int{}

@@ -220,10 +220,6 @@ func TestHoldout(t *testing.T) {
 	equal(t, "dev", withoutDev.Dev, nil)
 	equal(t, "test without dev", withoutDev.Test, p.Test)
 
-	f.Seed++
-	if slices.Equal(f.prepare().Test[0].Sources, p.Test[0].Sources) {
-		t.Error("the seed does not change the held-out lines")
-	}
 	f.Test[0].Holdout = 400
 	f.refuses("cannot hold out 400", "only 400 distinct")
 }

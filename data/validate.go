@@ -29,6 +29,14 @@ func (o Options) checkSettings() error {
 			return fmt.Errorf("data.checksums: the sha256 of %s must be 64 hexadecimal digits", RedactURL(c.Path))
 		}
 	}
+	if v := o.version(); v < firstVersion || v > Version {
+		return fmt.Errorf("the rules for data are version %d, and this tolk knows up to %d; upgrade tolk", v, Version)
+	}
+	for _, set := range o.Pinned.HeldOut {
+		if err := set.check(); err != nil {
+			return err
+		}
+	}
 	s := o.Sampling
 	weighted := slices.ContainsFunc(o.Train, func(c Corpus) bool { return c.Weight != 0 })
 	switch {

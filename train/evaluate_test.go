@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tolk-mt/tolk/data"
@@ -19,10 +18,6 @@ func TestAHeldOutSetIsScoredOnlyAsTheRunDrewIt(t *testing.T) {
 	again := EvaluateOptions{Data: o.Data, Machine: o.Machine}
 	if scores, err := Evaluate(t.Context(), o.Folder, again); err != nil || !slices.Equal(scores, results.Tests) {
 		t.Errorf("got %v, %v; want %v", scores, err, results.Tests)
-	}
-	again.Data.Seed = 2
-	if _, err := Evaluate(t.Context(), o.Folder, again); err == nil || !strings.Contains(err.Error(), "may have been trained on") {
-		t.Errorf("another seed gave %v", err)
 	}
 }
 
