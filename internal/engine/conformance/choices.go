@@ -8,11 +8,15 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine/op"
 )
 
-// eighths returns numbers that are exact in every precision, as are their products in float32, and often tied.
+// eighths returns numbers that are exact in every precision, and often tied.
 func (p *Problem) eighths(layout kernel.Layout, spread float64) *op.Node {
+	return p.multiples(0.125, layout, spread)
+}
+
+func (p *Problem) multiples(unit float64, layout kernel.Layout, spread float64) *op.Node {
 	in := p.uniform(layout, -spread, spread)
 	for i, value := range in.Floats {
-		in.Floats[i] = float32(math.Round(8*float64(value)) / 8)
+		in.Floats[i] = float32(math.Round(float64(value)/unit) * unit)
 	}
 	return in.Node
 }
@@ -78,7 +82,9 @@ func listedTopK(rows, width, k int) func(*Problem) {
 		if width%2 == 1 {
 			output.Bias = p.eighths(kernel.Layout{Rows: 1, Cols: pieces, Type: kernel.Weight}, 1)
 		}
-		p.offer(p.ListedTopK(p.eighths(r.With(width, kernel.Activation), 1), output, lists, p.filter(r, pieces), k))
+		// Whole numbers make the logits eighths too, which bf16 holds exactly up to 32.
+		x := p.multiples(1, r.With(width, kernel.Activation), 1)
+		p.offer(p.ListedTopK(x, output, lists, p.filter(r, pieces), k))
 	}
 }
 

@@ -194,7 +194,9 @@ func TestInt8IsNearFloat32AndAlikeEverywhere(t *testing.T) {
 		}
 		p.Gradients = nil
 		exact, want := run(t, p, cpu.New(1)), run(t, p, cpu.NewWith(vec.Available()[0], cpu.Int8, 1))
-		if err := Compare(want[:1], exact[:1], 0.02); err != nil || len(exact[0]) > 1 && slices.Equal(want[0], exact[0]) {
+		oneColumn := strings.Contains(c.Name, "[1 1") // which int8 holds exactly
+		unquantized := !oneColumn && slices.Equal(want[0], exact[0])
+		if err := Compare(want[:1], exact[:1], 0.02); err != nil || unquantized {
 			t.Errorf("%s is far from float32, or equal to it: %v", c.Name, err)
 		}
 		for _, set := range vec.Available() {

@@ -52,6 +52,8 @@ const (
 	preferAlignmentC = 7 // CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES
 	preferAlignmentD = 8 // CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES
 
+	canWorkOutOfPlace = 4 // CUBLASLT_ALGO_CAP_OUT_OF_PLACE_RESULT_SUPPORT
+
 	statusNotSupported = 15 // CUBLAS_STATUS_NOT_SUPPORTED
 )
 
@@ -85,6 +87,9 @@ type blasFunctions struct {
 	DestroyPreference func(preference Handle) int32  `c:"cublasLtMatmulPreferenceDestroy"`
 
 	Choose func(handle, desc, a, b, c, d, preference Handle, wanted int32, results *heuristic, found *int32) int32 `c:"cublasLtMatmulAlgoGetHeuristic"`
+
+	Capability func(algorithm *[8]uint64, attribute int32, value unsafe.Pointer, bytes uint64,
+		written *uint64) int32 `c:"cublasLtMatmulAlgoCapGetAttribute"`
 
 	Multiply func(handle, desc Handle, alpha *float32, a, aLayout, b, bLayout Handle, beta *float32, c, cLayout, d, dLayout Handle,
 		algorithm *[8]uint64, workspace Handle, workspaceBytes uint64, stream Handle) int32 `c:"cublasLtMatmul"`

@@ -22,7 +22,10 @@ struct Layout {
   int64_t batch_stride = 0;
 
   size_t size() const { return type == CUDA_R_32F ? 4 : 2; }
-  size_t bytes() const { return ((count - 1) * batch_stride + (cols - 1) * stride + rows) * size(); }
+  size_t matrix_bytes() const { return ((cols - 1) * stride + rows) * size(); }
+  const char *matrix(const void *data, int batch) const {
+    return (const char *)data + batch * batch_stride * (int64_t)size();
+  }
   size_t used_bytes() const { return count * rows * cols * size(); }
   int64_t at(int batch, int64_t row, int64_t col) const { return batch * batch_stride + col * stride + row; }
 
@@ -36,12 +39,17 @@ struct Layout {
   }
 };
 
-// The algorithm that the heuristic returns is the preference that it was asked with.
 struct Preference {
   uint64_t workspace = 0;
   uint32_t reductions = CUBLASLT_REDUCTION_SCHEME_MASK, alignments[4] = {256, 256, 256, 256};
 };
-static_assert(sizeof(Preference) <= sizeof(cublasLtMatmulAlgo_t));
+
+// An algorithm keeps the preference that the heuristic was asked with.
+struct Algorithm {
+  Preference promised;
+  int32_t out_of_place;
+};
+static_assert(sizeof(Algorithm) <= sizeof(cublasLtMatmulAlgo_t));
 
 template <class T> cublasStatus_t set(T &field, const void *value, size_t bytes) {
   if (bytes != sizeof field) return refuse(CUBLAS_STATUS_INVALID_VALUE, "an attribute of the wrong size");
@@ -99,7 +107,15 @@ struct Product {
   }
 };
 
-bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes) { return a < (const char *)b + b_bytes && b < (const char *)a + a_bytes; }
+// overlap goes matrix by matrix, since those of two batches may alternate.
+bool overlap(const void *A, const Layout &a, const void *B, const Layout &b) {
+  for (int i = 0; i < a.count; i++)
+    for (int j = 0; j < b.count; j++) {
+      const char *first = a.matrix(A, i), *second = b.matrix(B, j);
+      if (first < second + b.matrix_bytes() && second < first + a.matrix_bytes()) return true;
+    }
+  return false;
+}
 
 } // namespace
 
@@ -163,14 +179,29 @@ EXPORT cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPrefere
 }
 
 EXPORT cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t desc, cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
-                                                     cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d, cublasLtMatmulPreference_t preference, int,
-                                                     cublasLtMatmulHeuristicResult_t results[], int *found) {
+                                                     cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d, cublasLtMatmulPreference_t preference,
+                                                     int wanted, cublasLtMatmulHeuristicResult_t results[], int *found) {
   std::lock_guard guard(lock);
   *found = 0;
   if (any_stream_captures()) return refuse(CUBLAS_STATUS_INTERNAL_ERROR, "a choice of algorithm during a capture");
   if (cublasStatus_t status = Product(desc, a, b, c, d).check()) return status;
-  *found = 1, results[0] = {};
-  memcpy(&results[0].algo, preference, sizeof(Preference));
+  // The best algorithm works only in place, and the next also with C apart from D.
+  *found = std::min(wanted, setting("OUT_OF_PLACE", 1) ? 2 : 1);
+  for (int32_t i = 0; i < *found; i++) {
+    Algorithm algorithm = {*(Preference *)preference, i};
+    results[i] = {};
+    memcpy(&results[i].algo, &algorithm, sizeof algorithm);
+  }
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+EXPORT cublasStatus_t cublasLtMatmulAlgoCapGetAttribute(const cublasLtMatmulAlgo_t *algorithm,
+                                                        cublasLtMatmulAlgoCapAttributes_t attribute, void *value,
+                                                        size_t bytes, size_t *written) {
+  if (attribute != CUBLASLT_ALGO_CAP_OUT_OF_PLACE_RESULT_SUPPORT || bytes != sizeof(int32_t))
+    return refuse(CUBLAS_STATUS_INVALID_VALUE, "a capability that the stand-in lacks, or of the wrong size");
+  memcpy(value, &((const Algorithm *)algorithm)->out_of_place, bytes);
+  *written = bytes;
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -181,23 +212,28 @@ EXPORT cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t desc
   std::lock_guard guard(lock);
   Product p(desc, a, b, c, d);
   if (cublasStatus_t status = p.check()) return status;
-  const Preference &promised = *(const Preference *)algorithm;
+  const auto &[promised, out_of_place] = *(const Algorithm *)algorithm;
+  if (C != D && !out_of_place)
+    return refuse(CUBLAS_STATUS_NOT_SUPPORTED, "C apart from D, for an algorithm that works only in place");
   if ((uintptr_t)workspace % 256 || workspace_bytes < promised.workspace || !is_device_memory(workspace, workspace_bytes))
     return refuse(CUBLAS_STATUS_INVALID_VALUE, "a workspace that is misaligned or too small");
   const uint32_t *alignment = promised.alignments;
   for (auto [data, m] : {std::pair(A, p.a), {B, p.b}, {C, p.c}, {D, p.d}}) {
     if (((uintptr_t)data | m.batch_stride * m.size()) % std::max<size_t>(m.size(), *alignment++))
       return refuse(CUBLAS_STATUS_NOT_SUPPORTED, "a matrix that is less aligned than its algorithm needs");
-    if (!is_device_memory(data, m.bytes())) return refuse(CUBLAS_STATUS_EXECUTION_FAILED, "a matrix outside every allocation");
+    for (int batch = 0; batch < m.count; batch++)
+      if (!is_device_memory(m.matrix(data, batch), m.matrix_bytes()))
+        return refuse(CUBLAS_STATUS_EXECUTION_FAILED, "a matrix outside every allocation");
   }
   if (p.biased() && !is_device_memory(p.desc.bias, p.d.rows * p.d.size())) return refuse(CUBLAS_STATUS_INVALID_VALUE, "a bias outside every allocation");
-  if (overlap(D, p.d.bytes(), A, p.a.bytes()) || overlap(D, p.d.bytes(), B, p.b.bytes()) || (C != D && overlap(D, p.d.bytes(), C, p.c.bytes())))
+  if (overlap(D, p.d, A, p.a) || overlap(D, p.d, B, p.b) || (C != D && overlap(D, p.d, C, p.c)))
     return refuse(CUBLAS_STATUS_INVALID_VALUE, "a product that overwrites its operands");
   counts["direct launches"]++;
   CUresult error = enqueue(stream, [=, alpha = *(const float *)alpha, beta = *(const float *)beta] {
     counts["products"]++, counts["product flops"] += 2. * p.d.count * p.d.rows * p.d.cols * p.depth();
     counts["product bytes"] += p.a.used_bytes() + p.b.used_bytes() + p.d.used_bytes() * (beta ? 2 : 1);
-    if (!count_only()) p.compute(alpha, A, B, beta, C, D);
+    counts["product rows"] += p.d.cols * p.d.count;
+    if (!count_only() && !setting("SKIP_PRODUCTS", 0)) p.compute(alpha, A, B, beta, C, D);
     return CUDA_SUCCESS;
   });
   return error ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
