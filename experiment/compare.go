@@ -49,6 +49,8 @@ type Cell struct {
 	Scores
 	// WrongLanguage is the fraction of lines in another language, where that was measured.
 	WrongLanguage *Measure `json:"wrong_language,omitempty"`
+	// OtherLines marks a cell whose test set has the baseline's name, but other references. It has no part in the gain.
+	OtherLines bool `json:"other_lines,omitempty"`
 
 	evidence [metricCount]evidence
 	outputs  []output // of each seed
@@ -116,7 +118,7 @@ func (r *runner) compare(ctx context.Context) (*Comparison, error) {
 				return nil, fmt.Errorf("%s, %s: %w", row.Name, s.direction, err)
 			}
 			for _, cell := range cells {
-				c.add(row.Row, cell)
+				c.add(row, cell)
 				filled = true
 			}
 		}
@@ -172,7 +174,7 @@ func (c *Cell) score(o eval.BLEUOptions) error {
 				return err
 			}
 			scores[m] = append(scores[m], metric.Value(eval.Sum(lines)))
-			for i := range c.evidence[m].lines { // a held-out set has other lines for each seed, but as many
+			for i := range c.evidence[m].lines {
 				lines[i].Add(&c.evidence[m].lines[i])
 			}
 			c.evidence[m] = evidence{metric, lines}
@@ -193,21 +195,39 @@ func (c *Cell) score(o eval.BLEUOptions) error {
 }
 
 // add takes the cells row by row.
-func (c *Comparison) add(r Row, cell *Cell) {
+func (c *Comparison) add(r row, cell *Cell) {
 	name := cell.outputs[0].Name
 	i := slices.IndexFunc(c.Tests, func(t *Table) bool { return t.Name == name })
 	if i < 0 {
 		i, c.Tests = len(c.Tests), append(c.Tests, &Table{Name: name})
 	}
 	t := c.Tests[i]
-	if !slices.Contains(t.Directions, cell.Direction) {
-		t.Directions = append(t.Directions, cell.Direction)
-	}
 	if last := len(t.Systems) - 1; last < 0 || t.Systems[last].Name != r.Name || t.Systems[last].Route != r.Route {
 		t.Systems = append(t.Systems, &System{Name: r.Name, Variants: r.Variants, Route: r.Route})
 	}
 	system := t.Systems[len(t.Systems)-1]
+	cell.Direction = t.column(cell.Direction, r, system)
 	system.Cells = append(system.Cells, cell)
+}
+
+// column returns the table's spelling of a direction of a row, and adds it if it is new. A row that has
+// both pt and pt-BR keeps them apart.
+func (t *Table) column(d lang.Direction, r row, s *System) lang.Direction {
+	if slices.Contains(t.Directions, d) {
+		return d
+	}
+	matching := slices.DeleteFunc(slices.Clone(t.Directions), func(column lang.Direction) bool {
+		return !sameLanguages(column, d) || r.translates(column) || s.cell(column) != nil
+	})
+	if len(matching) == 1 {
+		return matching[0]
+	}
+	t.Directions = append(t.Directions, d)
+	return d
+}
+
+func sameLanguages(a, b lang.Direction) bool {
+	return lang.Match(a.From, b.From) && lang.Match(a.To, b.To)
 }
 
 // cell returns nil if the system does not have the direction.
@@ -223,7 +243,12 @@ func (t *Table) summarize() {
 	for i, s := range t.Systems {
 		var own, baseline []*Cell
 		for _, c := range s.Cells {
-			if base := t.Systems[0].cell(c.Direction); i > 0 && base != nil {
+			base := t.Systems[0].cell(c.Direction)
+			if i == 0 || base == nil {
+				continue
+			}
+			c.OtherLines = !slices.Equal(c.outputs[0].References, base.outputs[0].References)
+			if !c.OtherLines {
 				own, baseline = append(own, c), append(baseline, base)
 				c.testAgainst(base)
 			}
@@ -255,9 +280,6 @@ func meanBySeed(cells []*Cell, m int) []float64 {
 }
 
 func (c *Cell) testAgainst(base *Cell) {
-	if !slices.EqualFunc(c.outputs, base.outputs, func(a, b output) bool { return slices.Equal(a.References, b.References) }) {
-		return
-	}
 	for m, e := range c.evidence {
 		if c.metric(m).Signature == base.metric(m).Signature {
 			c.metric(m).PValue = e.metric.Bootstrap([][]eval.Stats{base.evidence[m].lines, e.lines}, bootstrapSeed)[1].PValue

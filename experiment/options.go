@@ -1,7 +1,7 @@
 // Package experiment trains variants of a run over several seeds, and compares them.
 //
-// Each run is an ordinary run folder, FOLDER/VARIANT/seed-N, and those folders are the experiment's
-// whole state. So [Run] continues where it stopped, and any number of processes may work on one
+// Each run is an ordinary run folder, FOLDER/VARIANT/seed-N, and those folders are all that
+// training needs. So [Run] continues where it stopped, and any number of processes may work on one
 // experiment: a run's lock gives it to one of them, and whichever finds every run finished writes
 // the [Comparison].
 package experiment
@@ -11,13 +11,13 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
 
-	"github.com/tolk-mt/tolk/internal/report"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/train"
 )
@@ -27,7 +27,11 @@ const (
 	comparisonName = "comparison" // .md, .csv and .json
 	pivotsFolder   = "comparison.pivots"
 	lockFile       = ".lock"
+	rosterFile     = ".experiment.json"
 )
+
+// ownName matches those, and the names that they take beside a user's files.
+var ownName = regexp.MustCompile(`(?i)^(comparison\..*|report(\..*)?\.html)$`)
 
 // longestName is in bytes, and leaves a variant's name fit for any file system.
 const longestName = 200
@@ -92,7 +96,7 @@ func (o *Options) checkName(name string) error {
 		return fmt.Errorf("the name %.40q... has more than %d bytes; shorten it", name, longestName)
 	case !filepath.IsLocal(name) || name[0] == '.' || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("the name %q cannot be that of a folder; leave out slashes, control characters and a leading dot", name)
-	case strings.HasPrefix(strings.ToLower(name), comparisonName+".") || strings.EqualFold(name, report.FileName):
+	case ownName.MatchString(name):
 		return fmt.Errorf("names like %s are those of the experiment's own files; choose another", name)
 	case slices.ContainsFunc(o.variants, func(v *variant) bool { return strings.EqualFold(v.Name, name) }):
 		return fmt.Errorf("two variants are named %s, letter case aside; rename one", name)

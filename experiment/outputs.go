@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
@@ -165,5 +164,5 @@ func writeLines(path string, lines []string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o666)
+	return atomicfile.WriteBytes(path, []byte(strings.Join(lines, "\n")+"\n"))
 }

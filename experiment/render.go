@@ -2,7 +2,11 @@ package experiment
 
 import (
 	"encoding/csv"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,13 +27,44 @@ func (c *Comparison) JSON() (string, error) {
 	return text.String(), err
 }
 
+// files returns the content of the comparison's files, by extension.
+func (c *Comparison) files() (map[string]string, error) {
+	encoded, err := c.JSON()
+	return map[string]string{".md": c.Markdown(), ".csv": c.CSV(), ".json": encoded}, err
+}
+
+// readComparison returns nil if there is none.
+func readComparison(file string) (*Comparison, error) {
+	content, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	c := &Comparison{}
+	switch err := json.Unmarshal(content, c); {
+	case c.Version > comparisonVersion:
+		return nil, fmt.Errorf("%s was written by a newer tolk; update tolk", file)
+	case err != nil || c.Version != comparisonVersion || !c.whole():
+		return nil, fmt.Errorf("%s is damaged; the experiment's command writes it again", file)
+	}
+	return c, nil
+}
+
+// whole reports whether no list has a null in it.
+func (c *Comparison) whole() bool {
+	return !slices.ContainsFunc(c.Tests, func(t *Table) bool {
+		return t == nil || slices.ContainsFunc(t.Systems, func(s *System) bool { return s == nil || slices.Contains(s.Cells, nil) })
+	})
+}
+
 // Markdown returns, for each test set, a table of each metric and one of output in the wrong language.
 func (c *Comparison) Markdown() string {
 	var text strings.Builder
 	for _, t := range c.tables() {
 		fmt.Fprintln(&text, t.Markdown())
 	}
-	fmt.Fprintf(&text, "%s\n\n", strings.Join(c.notes(), "\n"))
+	fmt.Fprintf(&text, "%s\n\n", strings.Join(c.notes(report.MarkdownText), "\n"))
 	for _, s := range c.signatures() {
 		fmt.Fprintf(&text, "- %s: `%s`\n", s.Name, s.Value)
 	}
@@ -49,16 +84,28 @@ func (c *Comparison) tables() []report.Table {
 	return tables
 }
 
-func (c *Comparison) notes() []string {
+// notes passes the names in them through escape.
+func (c *Comparison) notes(escape func(string) string) []string {
 	figures := "Each figure is that of one seed."
 	if len(c.Seeds) > 1 {
 		figures = fmt.Sprintf("Each figure is the mean ± the standard deviation over %d seeds.", len(c.Seeds))
 	}
-	return []string{
+	notes := []string{
 		figures,
-		fmt.Sprintf("A dagger (†) marks a difference from the first row with p < %g, by a paired bootstrap of %d resamples.", significant, eval.Resamples),
+		fmt.Sprintf("A dagger (†) marks a difference from the first row with p < %g, by a paired bootstrap of %d resamples.",
+			significant, eval.Resamples),
 		"A row's mean is over its own directions; its gain is over the first row, in the directions that both have.",
 	}
+	for _, t := range c.Tests {
+		for _, s := range t.Systems {
+			if slices.ContainsFunc(s.Cells, func(c *Cell) bool { return c.OtherLines }) {
+				notes = append(notes, fmt.Sprintf(
+					"The row %s was scored on other lines of %s than the first, so those scores cannot be compared.",
+					escape(s.Name), escape(t.Name)))
+			}
+		}
+	}
+	return notes
 }
 
 // signatures lists each once, under its metric's name.

@@ -110,11 +110,28 @@ func (v *variant) directions(route lang.Route) []lang.Direction {
 	})
 }
 
+func (r row) translates(d lang.Direction) bool {
+	return slices.ContainsFunc(r.sources, func(s source) bool { return s.direction == d })
+}
+
+// chains joins two variants, which may each spell a language in their own way.
 func chains(first, second *variant, pivot string) []source {
+	var targets, origins []string
+	for _, d := range first.trained {
+		targets = append(targets, d.To)
+	}
+	for _, d := range second.trained {
+		origins = append(origins, d.From)
+	}
+	target, targetErr := lang.Find(pivot, targets)
+	origin, originErr := lang.Find(pivot, origins)
+	if first == second || targetErr != nil || originErr != nil || !lang.Match(target, origin) {
+		return nil
+	}
 	var sources []source
 	for _, into := range first.trained {
 		for _, outOf := range second.trained {
-			if first != second && into.To == pivot && outOf.From == pivot && into.From != outOf.To {
+			if into.To == target && outOf.From == origin && !lang.Match(into.From, outOf.To) {
 				sources = append(sources, source{lang.Direction{From: into.From, To: outOf.To}, first, second})
 			}
 		}

@@ -5,29 +5,35 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
-
-	"github.com/tolk-mt/tolk/internal/report"
 	"github.com/tolk-mt/tolk/train"
 )
 
 // runner is one call of [Run].
 type runner struct {
 	Options
+	now     func() time.Time
 	started time.Time
-	trained bool                      // any run, in this call
-	warned  bool                      // that the report could not be written
-	results map[string]*train.Results // of finished runs, by folder
+	trained bool // any run, in this call
+	// These are by run folder: the results of a finished run, and the hash of any that an unfinished one has.
+	results  map[string]*train.Results
+	outdated map[string]string
+
+	page        string // where the report was last written
+	nextRefresh time.Time
+	warned      bool // that the report could not be written
 }
 
 // Run trains the runs that are neither finished nor in another process's hands. If all are then
 // finished it writes the comparison and returns it; otherwise it returns nil. If ctx is cancelled or
 // [Options.StopAfter] passes, it saves and returns a [train.Stopped].
 func Run(ctx context.Context, o Options) (*Comparison, error) {
-	r := &runner{Options: o, started: time.Now(), results: map[string]*train.Results{}}
+	r := &runner{
+		Options: o, now: time.Now, started: time.Now(),
+		results: map[string]*train.Results{}, outdated: map[string]string{},
+	}
 	comparison, err := r.complete(ctx)
 	if err != nil && errors.Is(err, ctx.Err()) {
 		return nil, interrupted{}
@@ -42,61 +48,95 @@ func (interrupted) Error() string { return "stopped; run the same command to con
 func (interrupted) Unwrap() error { return train.Stopped{} }
 
 func (r *runner) complete(ctx context.Context) (*Comparison, error) {
-	jobs := r.jobs()
-	chosen := jobs
-	switch {
-	case len(jobs) == 0:
-		return nil, errors.New("the experiment has no variants")
-	case r.StopAfter < 0:
-		return nil, errors.New("the time to stop after must be positive")
-	case r.Only < 0 || r.Only > len(jobs):
-		return nil, fmt.Errorf("there is no run %d; they are numbered 1 to %d, as --list shows", r.Only, len(jobs))
-	case r.Only > 0:
-		chosen = jobs[r.Only-1 : r.Only]
+	err := r.check()
+	if err != nil {
+		return nil, err
 	}
 	for _, notice := range r.Notices {
 		r.Progress.Printf("%s", notice)
 	}
 	// This also refuses a changed configuration before hours are spent on the runs ahead of it.
-	left, err := r.unfinished(ctx, chosen)
+	left, err := r.unfinished(ctx)
 	if err != nil {
 		return nil, err
+	}
+	err = r.enrol(ctx)
+	if err != nil {
+		return nil, err
+	}
+	comparison, err := r.trainAndCompare(ctx, left)
+	r.writeReport(ctx)
+	if comparison != nil && r.page != "" {
+		r.Progress.Printf("it is shown with the curves in %s", r.page)
+	}
+	return comparison, err
+}
+
+func (r *runner) check() error {
+	total := len(r.jobs())
+	switch {
+	case total == 0:
+		return errors.New("the experiment has no variants")
+	case r.StopAfter < 0:
+		return errors.New("the time to stop after must be positive")
+	case r.Only < 0 || r.Only > total:
+		return fmt.Errorf("there is no run %d; they are numbered 1 to %d, as --list shows", r.Only, total)
+	}
+	return nil
+}
+
+func (r *runner) trainAndCompare(ctx context.Context, left []job) (c *Comparison, err error) {
+	total := len(r.jobs())
+	left = slices.DeleteFunc(left, func(j job) bool { return r.Only > 0 && j.number != r.Only })
+	if len(left) > 0 {
+		r.refresh(ctx) // so that the page stops showing an earlier comparison
 	}
 	// Runs that were busy get another try, as their process may have been stopped meanwhile.
 	for tried := 0; len(left) > 0 && len(left) != tried; {
 		tried = len(left)
-		if left, err = r.trainEach(ctx, left, len(jobs)); err != nil {
+		left, err = r.trainEach(ctx, left, total)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if left, err = r.unfinished(ctx, jobs); err != nil {
+	left, err = r.unfinished(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if len(left) > 0 {
-		r.Progress.Printf("%d of %d runs are finished; the process that finishes the last one writes the comparison", len(jobs)-len(left), len(jobs))
-		return nil, nil
+	if len(left) == 0 {
+		return r.publish(ctx)
 	}
-	return r.publish(ctx)
+	r.Progress.Printf("%d of %d runs are finished; the process that finishes the last one writes the comparison",
+		total-len(left), total)
+	return nil, r.enrol(ctx)
 }
 
-// unfinished returns those of some runs, and notes the results of the others.
-func (r *runner) unfinished(ctx context.Context, jobs []job) ([]job, error) {
+// unfinished returns the runs that have work to do, and notes the results of the others.
+func (r *runner) unfinished(ctx context.Context) ([]job, error) {
 	var left []job
-	for _, j := range jobs {
+	for _, j := range r.jobs() {
 		if r.results[j.Folder] != nil {
 			continue
 		}
 		quiet := j.Options
 		quiet.Progress = nil
+		r.outdated[j.Folder] = hashResults(j.Folder) // first, since another process may finish it meanwhile
 		results, err := train.Finished(ctx, quiet)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
-		if r.results[j.Folder] = results; results == nil {
+		if results == nil {
 			left = append(left, j)
+		} else {
+			r.noteFinished(j, results)
 		}
 	}
 	return left, nil
+}
+
+func (r *runner) noteFinished(j job, results *train.Results) {
+	r.results[j.Folder] = results
+	delete(r.outdated, j.Folder)
 }
 
 // trainEach returns the runs that another process holds.
@@ -110,7 +150,7 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 			j.StopAfter = max(remaining, 1)
 		}
 		r.Progress.Printf("run %d of %d: %s, seed %d", j.number, total, j.variant, j.Seed)
-		j.Refreshed = r.refresh
+		j.Refreshed = func() { r.refresh(ctx) }
 		results, err := train.Run(ctx, j.Options)
 		if errors.Is(err, train.ErrInUse) && r.Only == 0 {
 			r.Progress.Printf("another process has it")
@@ -119,33 +159,41 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
-		r.results[j.Folder], r.trained = results, true
+		r.trained = true
+		r.noteFinished(j, results)
 		r.Progress.Printf("%s is finished:\n%s", j, results.Tests)
 	}
 	return busy, nil
 }
 
-// publish holds the folder's lock, since two processes may finish together.
+// publish writes the comparison.
 func (r *runner) publish(ctx context.Context) (c *Comparison, err error) {
-	lock := flock.New(filepath.Join(r.Folder, lockFile), flock.SetPermissions(0o666))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", r.Folder, err)
-	}
-	defer func() { err = errors.Join(err, lock.Close()) }()
-	if c, err = r.compare(ctx); err != nil {
-		return nil, err
-	}
-	encoded, err := c.JSON()
+	var places []string
+	err = r.withRoster(ctx, func(roster *roster) error {
+		roster.Compared = roster.digest(r.Folder)
+		c, err = r.compare(ctx)
+		if err != nil {
+			return err
+		}
+		files, err := c.files()
+		if err != nil {
+			return err
+		}
+		for _, extension := range []string{".md", ".csv", ".json"} {
+			path := filepath.Join(r.Folder, comparisonName+extension)
+			place, err := roster.write(path, files[extension])
+			if err != nil {
+				return fmt.Errorf("cannot save the comparison: %w", err)
+			}
+			noteDisplaced(r.Progress, path, place)
+			places = append(places, place)
+		}
+		roster.Comparison = filepath.Base(places[2])
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(r.Folder, comparisonName)
-	for extension, content := range map[string]string{".md": c.Markdown(), ".csv": c.CSV(), ".json": encoded} {
-		if err := maybe.WriteFile(path+extension, []byte(content), 0o666); err != nil {
-			return nil, fmt.Errorf("cannot save the comparison: %w", err)
-		}
-	}
-	r.writeReport(c)
-	r.Progress.Printf("the comparison is in %s.md, .csv and .json, and with the curves in %s", path, filepath.Join(r.Folder, report.FileName))
+	r.Progress.Printf("the comparison is in %s, %s and %s", places[0], filepath.Base(places[1]), filepath.Base(places[2]))
 	return c, nil
 }

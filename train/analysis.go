@@ -3,6 +3,8 @@ package train
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,6 +39,8 @@ type setAnalysis struct {
 	Name      string         `json:"name"`
 	Direction lang.Direction `json:"direction"`
 	Route     lang.Route     `json:"route"`
+	// SHA256 is that of the set's text. Runs of version 1 lack it.
+	SHA256 string `json:"sha256,omitempty"`
 	// The intervals hold the middle 95% of the bootstrap's scores.
 	BLEUInterval [2]float64 `json:"bleu_interval"`
 	ChrFInterval [2]float64 `json:"chrf_interval"`
@@ -114,6 +118,7 @@ func analyseSet(set data.Set, result scored, o eval.BLEUOptions) (a setAnalysis,
 	best := min(exampleCount, (len(ranked)+1)/2)
 	a = setAnalysis{
 		Name: set.Name, Direction: set.Direction, Route: result.Route,
+		SHA256:       fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", set.Sources, set.References))),
 		BLEUInterval: *bleu.Bootstrap([][]eval.Stats{bleuLines}, bootstrapSeed)[0].Interval,
 		ChrFInterval: *chrf.Bootstrap([][]eval.Stats{chrfLines}, bootstrapSeed)[0].Interval,
 		Best:         ranked[:best], Worst: slices.Clone(ranked[max(best, len(ranked)-exampleCount):]),

@@ -2,9 +2,11 @@ package train
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tolk-mt/tolk/internal/report"
 )
@@ -30,14 +32,15 @@ func (r *Record) card() []byte {
 		about.Note = "Training was not finished when this model was saved, so it has no scores."
 	}
 	corpora := r.dataSection()
-	corpora.Tables = append(corpora.Tables, r.inputsTable())
+	corpora.Tables = append(corpora.Tables, r.inputsTable(baseName))
 	about.Sections = append(about.Sections, corpora)
 
 	command := "tolk translate ."
 	if len(m.Directions) > 1 {
 		command += fmt.Sprintf(" --from %s --to %s", shellQuote(m.Directions[0].From), shellQuote(m.Directions[0].To))
 	}
-	return fmt.Appendf(nil, cardLayout, strings.Join(languages, ", "), about.Markdown(), report.OneLine(command))
+	card := fmt.Appendf(nil, cardLayout, strings.Join(languages, ", "), about.Markdown(), report.OneLine(command))
+	return report.Seal(card)
 }
 
 const cardLayout = `---
@@ -54,4 +57,26 @@ In this folder, with a sentence on each line:
     %s < input.txt
 
 The model knows only text like that of its corpora, and can leave things out or make them up. Their licences may limit its use.
+
 `
+
+// version1Lines match each line that a card of version 1 can have.
+var version1Lines = []string{
+	``, `---`, `language: \[.*\]`, `pipeline_tag: translation`, `library_name: tolk`,
+	`# A translation model for \S+(, \S+)*`, `## (Scores|Back-translation|Data|Use)`, `\| .* \|`,
+	`- \*\*(Directions|Model|Size|Untrained routes|Search|Text rules|Longest source in training):\*\* .*`,
+	`- \*\*(Format version|Length|Training|Fine-tuned from|Back-translated by|Made by):\*\* .*`,
+	`Test sets`, `Dev sets, with greedy search`, `Monolingual text, before the filters of training`, `(BLEU|chrF): \S+`,
+	`Training was not finished .* no scores\.`, `The corpus is synthetic, .* real text\.`,
+	`Intervals are from .* another seed\.`, `Each score is the mean .* better route\.`,
+	`This is the mix of round 0\. .* synthetic pairs\.`, `Share is a corpus's part .* goes through it\.`,
+	`In this folder, with a sentence on each line:`, `    tolk translate \. .*< input\.txt`,
+	`The model knows only text .* limit its use\.`,
+}
+
+var version1Card = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^---\n((` + strings.Join(version1Lines, "|") + `)\n)+$`)
+})
+
+// claimCard returns where the card goes, which is beside one that the user has written or edited.
+func claimCard(path string) (string, error) { return report.Claim(path, version1Card().Match) }

@@ -49,6 +49,8 @@ func (t timeline) curves(tag, name string, style int) []report.Curve {
 	return curves
 }
 
+func (t timeline) usesMuon() bool { return t.parts[0][muonRateTag] != nil }
+
 const (
 	rateTitle  = "Learning rate"
 	speedTitle = "Target tokens a second"
@@ -67,7 +69,7 @@ func (r *Record) charts() []report.Chart {
 		}
 	}
 	rates := t.curves(rateTag, "", 0)
-	if t.parts[0][muonRateTag] != nil {
+	if t.usesMuon() {
 		rates = slices.Concat(t.curves(rateTag, "Adam", 0), t.curves(muonRateTag, "Muon", 1))
 	}
 	charts = append(charts,
@@ -85,19 +87,19 @@ func (r *Record) charts() []report.Chart {
 // Overlay draws the curves of several runs together. Runs of the same name share a colour.
 func Overlay(records []*Record) []report.Section {
 	var timelines []timeline
-	var names []string
 	var sets []setKey
+	styles := map[string]int{}
 	for _, r := range records {
-		if !slices.Contains(names, r.Name) {
-			names = append(names, r.Name)
+		if _, seen := styles[r.Name]; !seen {
+			styles[r.Name] = len(styles)
 		}
 		t := r.timeline()
 		timelines, sets = append(timelines, t), withSets(sets, t.sets...)
 	}
 	chart := func(title, tag string) report.Chart {
-		c := report.Chart{Title: title, FromZero: tag == rateTag || tag == speedTag}
+		c := report.Chart{Title: title, FromZero: tag == rateTag || tag == muonRateTag || tag == speedTag}
 		for i, t := range timelines {
-			c.Curves = append(c.Curves, t.curves(tag, records[i].Name, slices.Index(names, records[i].Name))...)
+			c.Curves = append(c.Curves, t.curves(tag, records[i].Name, styles[records[i].Name])...)
 		}
 		return c
 	}
@@ -105,7 +107,13 @@ func Overlay(records []*Record) []report.Section {
 	for _, m := range devMetrics {
 		whole.Charts = append(whole.Charts, chart("Dev "+m.name, m.tag()))
 	}
-	whole.Charts = append(whole.Charts, chart(rateTitle, rateTag), chart(speedTitle, speedTag))
+	if slices.ContainsFunc(timelines, timeline.usesMuon) {
+		whole.Charts = append(whole.Charts,
+			chart("Muon's learning rate", muonRateTag), chart("Adam's or Adagrad's learning rate", rateTag))
+	} else {
+		whole.Charts = append(whole.Charts, chart(rateTitle, rateTag))
+	}
+	whole.Charts = append(whole.Charts, chart(speedTitle, speedTag))
 	sections := []report.Section{whole}
 	if len(sets) < 2 {
 		return sections

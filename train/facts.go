@@ -70,12 +70,13 @@ func describeArchitecture(a model.Architecture) string {
 	return fmt.Sprintf("%s, %s, feed-forward %d, %d heads", a.Kind, layers, a.FeedForward, a.Heads)
 }
 
-// runFacts begin with the state of the run.
+// runFacts say how the run was trained, and on what.
 func (r *Record) runFacts() facts {
 	var f facts
 	m := r.manifest
-	f.add("State", "%s", r.State())
-	if f = append(f, r.trainingFacts()...); r.Finished() {
+	f.add("Budget", "%s", r.describeBudget())
+	f = append(f, r.trainingFacts()...)
+	if r.Finished() {
 		t := r.results.Train
 		f.add("Time in updates", "%s, at %s target tokens a second", t.duration(), report.Count(int(t.TargetTokensPerSecond+0.5)))
 	}
@@ -92,17 +93,23 @@ func (t Summary) duration() time.Duration {
 	return time.Duration(t.Seconds * float64(time.Second)).Round(100 * time.Millisecond)
 }
 
-// State says in a few words how far the run is.
-func (r *Record) State() string {
-	switch {
-	case r.Finished() && r.results.Train.StoppedEarly:
-		return "finished early, as dev scores had stopped improving"
-	case r.Finished():
-		return "finished"
-	case len(r.rounds) > 0:
-		return fmt.Sprintf("not finished: round %d of %d", r.rounds[len(r.rounds)-1].round, r.manifest.Rounds)
+// describeBudget names each budget that the run has had.
+func (r *Record) describeBudget() string {
+	var budgets []string
+	for _, s := range r.manifest.budgets() {
+		budget := report.Count(s.Budget) + " updates"
+		if s.MaxEpochs > 0 {
+			budget += fmt.Sprintf(" (max_epochs: %g)", s.MaxEpochs)
+		}
+		if s.From > 0 {
+			budget = fmt.Sprintf("raised at update %s to %s", report.Count(s.From), budget)
+		}
+		budgets = append(budgets, budget)
 	}
-	return fmt.Sprintf("not finished: %s of %s updates", report.Count(r.lastStep()), report.Count(r.manifest.Budget))
+	if rounds := r.manifest.Rounds; rounds > 0 {
+		budgets = append(budgets, fmt.Sprint("rounds of back-translation: ", rounds))
+	}
+	return strings.Join(budgets, "; ")
 }
 
 // trainingFacts follow from the configuration and the seed alone.

@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,28 +16,33 @@ const syntheticNote = "The corpus is synthetic, so the scores say nothing about 
 
 // Page is the run's report.
 func (r *Record) Page() report.Section {
-	page := r.Details()
-	page.Sections = slices.Insert(page.Sections, 0, report.Section{
-		Title: "Training", Charts: r.charts(), Note: "The training loss includes dropout and label smoothing. Dev scores are of greedy search.",
-	})
-	return page
+	const note = "The training loss includes dropout and label smoothing. Dev scores are of greedy search."
+	return r.pageWith(report.Section{Title: "Training", Charts: r.charts(), Note: note})
 }
 
 // Details is the report without its curves.
-func (r *Record) Details() report.Section {
-	page := r.summary()
+func (r *Record) Details() report.Section { return r.pageWith(report.Section{Title: "Training"}) }
+
+// pageWith adds the facts of the model and its training to a section, and puts that after the scores.
+func (r *Record) pageWith(training report.Section) report.Section {
 	if r.model != nil {
-		page.Facts = slices.Insert(page.Facts, 1, modelFacts(*r.model, r.parameters())...)
+		training.Facts = modelFacts(*r.model, r.parameters())
 	}
-	page.Sections = append(page.Sections, r.examples(), r.heatMaps(), report.Section{
-		Title: "Settings and input files", Folded: true, Tables: []report.Table{r.settingsTable(), r.inputsTable()},
-	})
-	return page
+	training.Facts = append(training.Facts, r.runFacts()...)
+	return report.Section{
+		Title: r.Name, Note: r.caveat(), Facts: r.stateFacts(),
+		Sections: []report.Section{
+			r.scores(), r.roundsSection(), training, r.dataSection(), r.examples(), r.heatMaps(), r.repeatSection(),
+		},
+	}
 }
 
 // summary holds no text of the corpus.
 func (r *Record) summary() report.Section {
-	return report.Section{Title: r.Name, Note: r.caveat(), Facts: r.runFacts(), Sections: []report.Section{r.scores(), r.roundsSection(), r.dataSection()}}
+	return report.Section{
+		Title: r.Name, Note: r.caveat(), Facts: slices.Concat(r.stateFacts(), r.runFacts()),
+		Sections: []report.Section{r.scores(), r.roundsSection(), r.dataSection()},
+	}
 }
 
 func (r *Record) caveat() string {
@@ -111,14 +115,4 @@ func legible(pieces []string) []string {
 		labels[i] = cmp.Or(label, "␣")
 	}
 	return labels
-}
-
-func (r *Record) settingsTable() report.Table {
-	t := report.Table{Header: []string{"key", "value"}}
-	for _, key := range slices.Sorted(maps.Keys(r.manifest.Settings)) {
-		if value := r.manifest.Settings[key]; value != "" {
-			t.Rows = append(t.Rows, []string{key, value})
-		}
-	}
-	return t
 }

@@ -24,8 +24,30 @@ type devMetric struct{ key, name string }
 
 var (
 	devLoss    = devMetric{"loss", "loss"}
-	devMetrics = []devMetric{devLoss, {"bleu", "BLEU"}, {"chrf", "chrF"}}
+	devBLEU    = devMetric{"bleu", "BLEU"}
+	devChrF    = devMetric{"chrf", "chrF"}
+	devMetrics = []devMetric{devLoss, devBLEU, devChrF}
 )
+
+// metricNamed returns that of a [Select], which is chrF by default.
+func metricNamed(key string) devMetric {
+	for _, m := range devMetrics {
+		if m.key == key {
+			return m
+		}
+	}
+	return devChrF
+}
+
+func (m devMetric) format(v validation) string {
+	switch m {
+	case devLoss:
+		return fmt.Sprintf("%.3f", v.Loss)
+	case devBLEU:
+		return fmt.Sprintf("%.2f", v.BLEU)
+	}
+	return fmt.Sprintf("%.2f", v.ChrF)
+}
 
 // tag is that of the mean over the selected sets.
 func (m devMetric) tag() string { return "dev/" + m.key }

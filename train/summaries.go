@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -73,5 +75,35 @@ func (s Scores) mean(metric string) string {
 	for _, score := range slices.Sorted(maps.Values(scores)) { // so that rounding is always the same
 		total += score
 	}
+	if metric == devLoss.key {
+		return fmt.Sprintf("%.3f", -total/float64(len(scores)))
+	}
 	return fmt.Sprintf("%.2f", total/float64(len(scores)))
+}
+
+// heading names the score that chooses among rounds. It is empty if that is the mean BLEU or chrF of all dev sets.
+func (s Select) heading() string {
+	metric := metricNamed(s.Metric)
+	if len(s.Directions) == 0 && metric != devLoss {
+		return ""
+	}
+	heading := "chosen by dev " + metric.name
+	for _, d := range s.Directions {
+		heading += " " + d.String()
+	}
+	return heading
+}
+
+// score returns the figure under [Select.heading].
+func (s Select) score(dev Scores) string {
+	selected := slices.DeleteFunc(slices.Clone(dev), func(set SetScore) bool { return !s.counts(set.Direction) })
+	return selected.mean(metricNamed(s.Metric).key)
+}
+
+// selection returns what chooses the run's model.
+func (r *Record) selection() Select {
+	settings := r.manifest.Settings
+	s := Select{Metric: settings["train.select.metric"]}
+	_ = yaml.Unmarshal([]byte(settings["train.select.directions"]), &s.Directions) // "all" is no list, and leaves nil
+	return s
 }

@@ -1,9 +1,7 @@
 package train
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -22,16 +20,8 @@ func (r *Record) scores() report.Section {
 		}
 	}
 	if !r.Finished() {
-		for _, training := range slices.Backward(r.lineage()) {
-			if best := training.best(); best != nil {
-				place := "update " + report.Count(best.Step)
-				if r.manifest.Rounds > 0 {
-					place += " of round " + training.roundName()
-				}
-				add("Dev sets at the best validation so far, "+place, best.Sets, nil)
-				break
-			}
-		}
+		scores, place := r.bestSoFar()
+		add("Dev sets at the best validation so far, "+place, scores, nil)
 		return section
 	}
 	tests, dev := r.analysis, (*analysis)(nil)
@@ -41,6 +31,22 @@ func (r *Record) scores() report.Section {
 	add("Test sets", r.results.Tests, tests)
 	add("Dev sets, with greedy search", r.results.Dev, dev)
 	return section
+}
+
+// bestSoFar returns the dev scores at the best validation of the latest round that has one, and says which that is.
+func (r *Record) bestSoFar() (scores Scores, place string) {
+	for _, training := range slices.Backward(r.lineage()) {
+		best := training.best()
+		if best == nil {
+			continue
+		}
+		place = "update " + report.Count(best.Step)
+		if r.manifest.Rounds > 0 {
+			place += " of round " + training.roundName()
+		}
+		return best.Sets, place
+	}
+	return nil, ""
 }
 
 // table has the intervals of an analysis, unless that is nil.
@@ -93,6 +99,7 @@ func (r *Record) dataSection() report.Section {
 		Notes:  []string{"Share is a corpus's part of the sentences in a batch, and passes how often the budget goes through it."},
 	}
 	mixed := slices.ContainsFunc(r.manifest.Data, func(s data.Stream) bool { return s.Kind != data.RealPairs })
+	var dropped droppedColumn
 	for _, s := range r.manifest.Data {
 		direction, kind := s.Direction.String(), ""
 		if s.Kind == data.MonolingualText {
@@ -102,9 +109,11 @@ func (r *Record) dataSection() report.Section {
 			kind = string(s.Kind)
 		}
 		t.Rows = append(t.Rows, []string{
-			s.Name, direction, kind, report.Count(s.Read), report.Count(s.Kept), percent(s.Share), fmt.Sprintf("%.2f", s.Passes), describeDropped(s.Dropped),
+			s.Name, direction, kind, report.Count(s.Read), report.Count(s.Kept),
+			percent(s.Share), fmt.Sprintf("%.2f", s.Passes), describeDropped(&dropped, s.Dropped),
 		})
 	}
+	t.Notes = append(t.Notes, dropped.notes(reasonMeanings)...)
 	section := report.Section{Title: "Data"}
 	if r.manifest.Rounds > 0 {
 		section.Note = "This is the mix of round 0. Each later round adds its synthetic pairs."
@@ -115,82 +124,14 @@ func (r *Record) dataSection() report.Section {
 	return section
 }
 
-func describeDropped[Reason ~string](dropped map[Reason]int) string {
-	var parts []string
-	for _, reason := range slices.Sorted(maps.Keys(dropped)) {
-		if n := dropped[reason]; n > 0 {
-			parts = append(parts, report.Count(n)+" "+strings.ReplaceAll(string(reason), "_", " "))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "none")
-}
-
-// inputsTable names no folder or host.
-func (r *Record) inputsTable() report.Table {
+// inputsTable shows each file under the name that is made from its path.
+func (r *Record) inputsTable(name func(path string) string) report.Table {
 	t := report.Table{Header: []string{"file", "role", "SHA-256"}}
 	for _, input := range r.manifest.Inputs {
-		t.Rows = append(t.Rows, []string{path.Base(strings.ReplaceAll(input.Name, `\`, "/")), input.Role, input.SHA256})
+		t.Rows = append(t.Rows, []string{name(input.Name), input.Role, input.SHA256})
 	}
 	return t
 }
 
-func (r *Record) roundsSection() report.Section {
-	section := report.Section{Title: "Back-translation"}
-	if r.first == nil {
-		return section
-	}
-	t := report.Table{
-		Header: []string{"round", "synthetic pairs", "updates", "dev BLEU", "dev chrF", "test BLEU", "test chrF", "model"},
-		Notes:  []string{"Each score is the mean over sets and directions, each on its better route."},
-	}
-	add := func(name string, pairs int, results *Results, kept bool) {
-		row := []string{name, report.Count(pairs), "", "", "", "", "", "not finished"}
-		if results != nil {
-			score := func(s Scores, metric string) string { return strings.TrimPrefix(s.mean(metric), "-") }
-			row = append(row[:2], report.Count(results.Train.Steps),
-				score(results.Dev, "bleu"), score(results.Dev, "chrf"), score(results.Tests, "bleu"), score(results.Tests, "chrf"), "")
-		}
-		if kept {
-			row[len(row)-1] = "kept"
-		}
-		t.Rows = append(t.Rows, row)
-	}
-	isKept := func(round int) bool { return r.Finished() && r.results.bestRound() == round }
-	add("0", 0, r.first, isKept(0))
-	for _, round := range r.rounds {
-		add(round.roundName(), round.syntheticPairs(), round.results, !round.reverse && isKept(round.round))
-	}
-	if section.Tables = []report.Table{t.WithoutEmptyColumns()}; r.Finished() {
-		section.Tables = append(section.Tables, syntheticTable(r.results.Rounds))
-	}
-	return section
-}
-
-func (r *Record) roundName() string {
-	if r.reverse {
-		return fmt.Sprintf("%d, reverse model", r.round)
-	}
-	return fmt.Sprint(r.round)
-}
-
-func (r *Record) syntheticPairs() int {
-	pairs := 0
-	for _, s := range r.manifest.Data {
-		if s.Kind == data.SyntheticPairs {
-			pairs += s.Kept
-		}
-	}
-	return pairs
-}
-
-func syntheticTable(rounds []Round) report.Table {
-	t := report.Table{Caption: "Monolingual text, before the filters of training", Header: []string{"round", "text", "direction", "translated", "kept", "dropped"}}
-	for _, round := range rounds {
-		for _, c := range round.Synthetic {
-			t.Rows = append(t.Rows, []string{
-				fmt.Sprint(round.Round), c.Name, c.Direction.String(), report.Count(c.Read), report.Count(c.Kept), describeDropped(c.Dropped),
-			})
-		}
-	}
-	return t
-}
+// baseName leaves out the folders and the host of a path from any system.
+func baseName(location string) string { return path.Base(strings.ReplaceAll(location, `\`, "/")) }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/internal/report"
 	"github.com/tolk-mt/tolk/internal/tensorboard"
 )
@@ -32,31 +33,46 @@ type views struct {
 	refreshed time.Time
 	cost      time.Duration
 	warned    bool
+	// places has, by name, where each file was last written. That is elsewhere if the user has one of that name.
+	places map[string]string
 }
 
 // WriteViews writes the page, the model card and the TensorBoard events of a run folder again.
-func WriteViews(dir string) (err error) {
-	record, err := ReadRecord(dir)
-	if err != nil {
-		return err
-	}
-	f, err := openFolder(dir, nil)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(f.openEvents(record.rows), f.writePages(record), f.close())
-	for _, round := range record.rounds {
-		err = errors.Join(err, WriteViews(round.dir))
-	}
+func WriteViews(dir string) error {
+	_, err := WriteReport(dir, nil)
 	return err
 }
 
+// WriteReport is [WriteViews] that says which files of the user's it left alone, and returns the page's path.
+func WriteReport(dir string, reporter *progress.Reporter) (string, error) {
+	record, err := ReadRecord(dir)
+	if err != nil {
+		return "", err
+	}
+	f, err := openFolder(dir, reporter)
+	if err != nil {
+		return "", err
+	}
+	err = errors.Join(f.openEvents(record.rows), f.writePages(record), f.close())
+	for _, round := range record.rounds {
+		_, roundErr := WriteReport(round.dir, reporter)
+		err = errors.Join(err, roundErr)
+	}
+	return f.views.places[report.FileName], err
+}
+
 // openEvents makes the events agree with the rows of metrics.jsonl, one for one.
-func (f *folder) openEvents(rows []row) (err error) {
-	var kept int
-	if f.views.events, kept, err = tensorboard.Open(f.path(tensorboard.FileName), len(rows)); err != nil {
+func (f *folder) openEvents(rows []row) error {
+	place, err := report.Place(f.path(tensorboard.FileName), tensorboard.IsOwn)
+	if err != nil {
 		return err
 	}
+	f.notePlace(tensorboard.FileName, place)
+	events, kept, err := tensorboard.Open(place, len(rows))
+	if err != nil {
+		return err
+	}
+	f.views.events = events
 	return f.addEvents(rows[kept:]...)
 }
 
@@ -78,7 +94,10 @@ func (f *folder) show(r row) {
 	f.warnOfViews(f.addEvents(r))
 	_, validated := r.(validationRow)
 	v := &f.views
-	if rested := time.Since(v.refreshed); (validated || rested >= longestWithoutRefresh) && (v.cost < cheapRefresh || rested >= refreshRest*v.cost) {
+	rested := time.Since(v.refreshed)
+	due := validated || rested >= longestWithoutRefresh
+	affordable := v.cost < cheapRefresh || rested >= refreshRest*v.cost
+	if due && affordable {
 		f.refresh()
 	}
 }
@@ -96,7 +115,8 @@ func (f *folder) refresh() {
 	if err == nil {
 		err = f.writePages(record)
 	}
-	if f.warnOfViews(err); f.views.then != nil {
+	f.warnOfViews(err)
+	if f.views.then != nil {
 		f.views.then()
 	}
 	f.views.refreshed, f.views.cost = time.Now(), time.Since(start)
@@ -114,15 +134,34 @@ func (f *folder) writePages(r *Record) error {
 	if err != nil {
 		return err
 	}
-	if err = f.writeIfChanged(report.FileName, page); r.model == nil {
+	err = f.writeView(report.FileName, page, report.ClaimPage)
+	if r.model == nil {
 		return err
 	}
-	return errors.Join(err, f.writeIfChanged(filepath.Join(modelFolder, cardFile), r.card()))
+	return errors.Join(err, f.writeView(filepath.Join(modelFolder, cardFile), r.card(), claimCard))
 }
 
-func (f *folder) writeIfChanged(name string, content []byte) error {
-	if old, err := os.ReadFile(f.path(name)); err == nil && bytes.Equal(old, content) {
+// writeView writes a file at the place that claim finds for it, unless it is there already.
+func (f *folder) writeView(name string, content []byte, claim func(path string) (string, error)) error {
+	place, err := claim(f.path(name))
+	if err != nil {
+		return err
+	}
+	f.notePlace(name, place)
+	old, err := os.ReadFile(place)
+	if err == nil && bytes.Equal(old, content) {
 		return nil
 	}
-	return f.writeText(name, string(content))
+	return f.writeText(filepath.Join(filepath.Dir(name), filepath.Base(place)), string(content))
+}
+
+// notePlace says once that a file has given way to the user's.
+func (f *folder) notePlace(name, place string) {
+	if place != f.path(name) && place != f.views.places[name] {
+		f.progress.Printf("%s", report.Displaced(f.path(name), place))
+	}
+	if f.views.places == nil {
+		f.views.places = map[string]string{}
+	}
+	f.views.places[name] = place
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/experiment"
+	"github.com/tolk-mt/tolk/internal/progress"
 )
 
 func init() {
@@ -19,7 +20,7 @@ func init() {
 			"  tolk report runs/narrow runs/wide --out widths.html",
 		Args: needsSome("RUN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := experiment.WriteReport(args, out)
+			path, err := experiment.WriteReport(args, out, progress.New(cmd.ErrOrStderr()))
 			if err != nil {
 				return err
 			}

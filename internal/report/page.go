@@ -1,5 +1,6 @@
 // Package report lays out facts, tables, curves and heat maps as one self-contained HTML page, and
-// the facts and tables alone as Markdown or plain text. It knows nothing of runs.
+// the facts and tables alone as Markdown or plain text. It knows nothing of runs. It also finds where such
+// files can be written without replacing a user's.
 //
 // Every string is plain text, and each format escapes it. The same page gives the same bytes.
 package report
@@ -14,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // FileName is what a run's or an experiment's folder calls its page.
@@ -27,6 +29,7 @@ type Section struct {
 	Facts    []Fact
 	Links    []Link
 	Charts   []Chart
+	Listings []Listing
 	Tables   []Table
 	Examples []Examples
 	HeatMaps []HeatMap
@@ -35,8 +38,9 @@ type Section struct {
 
 // Empty reports whether the section has nothing below its title and note.
 func (s Section) Empty() bool {
-	return len(s.Facts)+len(s.Charts)+len(s.Tables)+len(s.Examples)+len(s.HeatMaps)+len(s.Links) == 0 &&
-		!slices.ContainsFunc(s.Sections, func(inner Section) bool { return !inner.Empty() })
+	parts := len(s.Facts) + len(s.Links) + len(s.Charts) + len(s.Listings) + len(s.Tables)
+	parts += len(s.Examples) + len(s.HeatMaps)
+	return parts == 0 && !slices.ContainsFunc(s.Sections, func(inner Section) bool { return !inner.Empty() })
 }
 
 // Fact is a named value.
@@ -44,6 +48,13 @@ type Fact struct{ Name, Value string }
 
 // Link leads to another page, by a relative URL.
 type Link struct{ Text, URL string }
+
+// Listing is text to be copied as it stands, such as a command or a file.
+type Listing struct {
+	Caption, Text string
+	// Language is the name by which highlighters know it, such as "yaml" or "sh".
+	Language string
+}
 
 // Table has as many cells in each row as in its header.
 type Table struct {
@@ -116,15 +127,18 @@ var page = sync.OnceValue(func() *template.Template {
 	}).Parse(layout))
 })
 
-// HTML returns the section as a page, which has no script and loads nothing.
+// HTML returns the section as a page, which has no script, loads nothing, and ends in a [Seal].
 func (s Section) HTML() ([]byte, error) {
 	var out bytes.Buffer
 	err := page().Execute(&out, nested{s, 1})
-	return out.Bytes(), err
+	return Seal(out.Bytes()), err
 }
 
 // Interval returns the bounds of a score, such as "30.1–33.4".
 func Interval(bounds [2]float64) string { return fmt.Sprintf("%.1f–%.1f", bounds[0], bounds[1]) }
+
+// Time returns a moment as pages show it, such as "2026-03-01 14:05:09 UTC".
+func Time(t time.Time) string { return t.UTC().Format(time.DateTime + " MST") }
 
 // Count returns a number with its thousands set apart, such as "29,000".
 func Count[N int | int64](n N) string {

@@ -45,23 +45,23 @@ func (s Section) Text() string {
 func (s Section) Markdown() string {
 	var blocks []string
 	s.walk(1, func(s Section, level int) {
-		if blocks = append(blocks, strings.Repeat("#", level)+" "+markdownText(s.Title)+"\n"); s.Note != "" {
-			blocks = append(blocks, markdownText(s.Note)+"\n")
+		if blocks = append(blocks, strings.Repeat("#", level)+" "+MarkdownText(s.Title)+"\n"); s.Note != "" {
+			blocks = append(blocks, MarkdownText(s.Note)+"\n")
 		}
 		if len(s.Facts) > 0 {
 			var list strings.Builder
 			for _, f := range s.Facts {
-				fmt.Fprintf(&list, "- **%s:** %s\n", markdownText(f.Name), markdownText(f.Value))
+				fmt.Fprintf(&list, "- **%s:** %s\n", MarkdownText(f.Name), MarkdownText(f.Value))
 			}
 			blocks = append(blocks, list.String())
 		}
 		for _, t := range s.Tables {
 			if t.Caption != "" {
-				blocks = append(blocks, markdownText(t.Caption)+"\n")
+				blocks = append(blocks, MarkdownText(t.Caption)+"\n")
 			}
 			blocks = append(blocks, t.Markdown())
 			for _, note := range t.Notes {
-				blocks = append(blocks, markdownText(note)+"\n")
+				blocks = append(blocks, MarkdownText(note)+"\n")
 			}
 		}
 	})
@@ -89,7 +89,7 @@ func (t Table) Markdown() string {
 	}
 	var text strings.Builder
 	for _, row := range append([][]string{t.Header, rule}, t.Rows...) {
-		fmt.Fprintf(&text, "| %s |\n", join(row, markdownText, " | "))
+		fmt.Fprintf(&text, "| %s |\n", join(row, MarkdownText, " | "))
 	}
 	return text.String()
 }
@@ -105,7 +105,8 @@ func join(cells []string, escape func(string) string, separator string) string {
 // markup matches what can open Markdown or HTML within a line. An underscore within a word cannot.
 var markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[\\\\|*`\\[\\]<&~$]|\\b_|_\\b") })
 
-func markdownText(text string) string { return markup().ReplaceAllString(OneLine(text), `\$0`) }
+// MarkdownText returns one line that Markdown shows as it stands.
+func MarkdownText(text string) string { return markup().ReplaceAllString(OneLine(text), `\$0`) }
 
 // OneLine puts a space for each run of control characters.
 func OneLine(text string) string {

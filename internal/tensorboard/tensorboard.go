@@ -3,6 +3,7 @@
 package tensorboard
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -46,6 +47,14 @@ type Scalar struct {
 // Writer appends events to a file.
 type Writer struct{ file *os.File }
 
+// IsOwn reports whether a file begins as those of a [Writer] do. One that a crash cut short or left as zeros counts.
+func IsOwn(content []byte) bool {
+	start := binary.LittleEndian.AppendUint64(nil, uint64(len(newEvent(versionField()))))
+	return bytes.HasPrefix(content, start) || bytes.HasPrefix(start, content) || len(bytes.Trim(content, "\x00")) == 0
+}
+
+func versionField() []byte { return appendBytes(nil, eventVersion, []byte(fileVersion)) }
+
 // Open keeps at most the first keep events of a file, and returns how many it had whole. The file is
 // cut in place, so that a TensorBoard which is following it goes on from where it was.
 func Open(path string, keep int) (w *Writer, kept int, err error) {
@@ -78,7 +87,7 @@ func (w *Writer) cut(keep int) (kept int, err error) {
 		return 0, err
 	}
 	if records == 0 {
-		return 0, w.write(appendBytes(nil, eventVersion, []byte(fileVersion)))
+		return 0, w.write(versionField())
 	}
 	return records - 1, nil
 }
@@ -108,10 +117,15 @@ func (w *Writer) Add(step int, scalars []Scalar) error {
 	return w.write(appendBytes(fields, eventSummary, summary))
 }
 
-// write adds the time to the other fields of an event.
-func (w *Writer) write(fields []byte) error {
+// newEvent adds the time to the other fields.
+func newEvent(fields []byte) []byte {
 	seconds := float64(time.Now().UnixMicro()) / 1e6
-	event := append(protowire.AppendFixed64(protowire.AppendTag(nil, eventTime, protowire.Fixed64Type), math.Float64bits(seconds)), fields...)
+	event := protowire.AppendTag(nil, eventTime, protowire.Fixed64Type)
+	return append(protowire.AppendFixed64(event, math.Float64bits(seconds)), fields...)
+}
+
+func (w *Writer) write(fields []byte) error {
+	event := newEvent(fields)
 	record := binary.LittleEndian.AppendUint64(nil, uint64(len(event)))
 	record = append(binary.LittleEndian.AppendUint32(record, checksum(record)), event...)
 	_, err := w.file.Write(binary.LittleEndian.AppendUint32(record, checksum(event)))

@@ -1,0 +1,98 @@
+package experiment
+
+import (
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tolk-mt/tolk/internal/report"
+	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/train"
+)
+
+// rosterOfVersion1 works out the roster of a folder that has none. It is empty for a new experiment.
+func rosterOfVersion1(dir string) *roster {
+	r := &roster{Version: rosterVersion, Written: map[string]string{}}
+	variants, seeds := map[string]bool{}, map[uint64]bool{}
+	folders, _ := fs.Glob(os.DirFS(dir), "*/seed-*") // the pattern is valid
+	for _, folder := range folders {
+		seed, notSeed := strconv.ParseUint(strings.TrimPrefix(path.Base(folder), "seed-"), 10, 64)
+		if notSeed == nil && train.Status(filepath.Join(dir, folder)) != "new" {
+			r.Runs = append(r.Runs, member{Variant: path.Dir(folder), Seed: seed})
+			variants[path.Dir(folder)], seeds[seed] = true, true
+		}
+	}
+	r.unnamed = max(plannedOnPage(dir), len(variants)*len(seeds)) - len(r.Runs)
+
+	r.Comparison = comparisonName + ".json"
+	c, err := readComparison(filepath.Join(dir, r.Comparison))
+	if err != nil || c == nil {
+		return r
+	}
+	files, _ := c.files() // what was read from JSON can be written as it
+	for extension, content := range files {
+		r.Written[comparisonName+extension] = hashOf([]byte(content))
+	}
+	if len(c.Seeds) == len(seeds) && c.fitsRuns(dir) {
+		r.Compared = r.digest(dir)
+	}
+	return r
+}
+
+var finishedRuns = regexp.MustCompile(`>Finished runs: \d+ of (\d{1,4})\.`)
+
+// plannedOnPage returns the number of runs, which version 1 kept nowhere but in its page; or 0.
+func plannedOnPage(dir string) int {
+	page, _ := os.ReadFile(filepath.Join(dir, report.FileName)) // it may be gone
+	match := finishedRuns.FindSubmatch(page)
+	if match == nil {
+		return 0
+	}
+	planned, _ := strconv.Atoi(string(match[1]))
+	return planned
+}
+
+// fitsRuns reports whether the runs still have the comparison's scores, and its seeds had one test set.
+func (c *Comparison) fitsRuns(dir string) bool {
+	for _, t := range c.Tests {
+		for _, s := range t.Systems {
+			for i, seed := range c.Seeds {
+				scores, ok := scoresOfVersion1(dir, s.Variants, seed, len(c.Seeds) > 1)
+				if !ok || s.Route == lang.Direct && !s.hasScores(i, scores) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds bool) (scores train.Scores, ok bool) {
+	for _, variant := range variants {
+		record, err := train.ReadRecord(member{Variant: variant, Seed: seed}.folder(dir))
+		if err != nil || severalSeeds && record.SeedDrewTests() {
+			return nil, false
+		}
+		scores = append(scores, record.TestScores()...)
+	}
+	return scores, true
+}
+
+// hasScores reports whether each cell's score for the seed at that place is one of these.
+func (s *System) hasScores(seed int, scores train.Scores) bool {
+	for _, cell := range s.Cells {
+		same := func(score train.SetScore) bool {
+			return score.Direction == cell.Direction && math.Abs(score.ChrF-cell.ChrF.BySeed[seed]) < 1e-9
+		}
+		if seed >= len(cell.ChrF.BySeed) || !slices.ContainsFunc(scores, same) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,89 @@
+package train
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/internal/report"
+)
+
+func (r *Record) roundsSection() report.Section {
+	section := report.Section{Title: "Back-translation"}
+	if r.first == nil {
+		return section
+	}
+	by := r.selection()
+	t := report.Table{
+		Header: []string{
+			"round", "synthetic pairs", "updates", by.heading(), "dev BLEU", "dev chrF", "test BLEU", "test chrF", "model",
+		},
+		Notes: []string{"Each score is the mean over sets and directions, each on its better route."},
+	}
+	add := func(training *Record, results *Results) {
+		var steps, chose, devBLEU, devChrF, testBLEU, testChrF, outcome string
+		shown := func(score string) string { return strings.TrimPrefix(score, "-") }
+		if results != nil {
+			steps = report.Count(results.Train.Steps)
+			devBLEU, devChrF = shown(results.Dev.mean("bleu")), shown(results.Dev.mean("chrf"))
+			testBLEU, testChrF = shown(results.Tests.mean("bleu")), shown(results.Tests.mean("chrf"))
+		}
+		if results != nil && by.heading() != "" && !training.reverse {
+			chose = shown(by.score(results.Dev))
+		}
+		switch {
+		case results == nil:
+			outcome = "not finished"
+		case r.Finished() && r.results.bestRound() == training.round && !training.reverse:
+			outcome = "kept"
+		}
+		t.Rows = append(t.Rows, []string{
+			training.roundName(), report.Count(training.syntheticPairs()), steps,
+			chose, devBLEU, devChrF, testBLEU, testChrF, outcome,
+		})
+	}
+	add(r, r.first)
+	for _, round := range r.rounds {
+		add(round, round.results)
+	}
+	section.Tables = []report.Table{t.WithoutEmptyColumns()}
+	if r.Finished() {
+		section.Tables = append(section.Tables, syntheticTable(r.results.Rounds))
+	}
+	return section
+}
+
+func (r *Record) roundName() string {
+	if r.reverse {
+		return fmt.Sprintf("%d, reverse model", r.round)
+	}
+	return fmt.Sprint(r.round)
+}
+
+func (r *Record) syntheticPairs() int {
+	pairs := 0
+	for _, s := range r.manifest.Data {
+		if s.Kind == data.SyntheticPairs {
+			pairs += s.Kept
+		}
+	}
+	return pairs
+}
+
+func syntheticTable(rounds []Round) report.Table {
+	t := report.Table{
+		Caption: "Monolingual text, before the filters of training",
+		Header:  []string{"round", "text", "direction", "translated", "kept", "dropped"},
+	}
+	var dropped droppedColumn
+	for _, round := range rounds {
+		for _, c := range round.Synthetic {
+			t.Rows = append(t.Rows, []string{
+				fmt.Sprint(round.Round), c.Name, c.Direction.String(),
+				report.Count(c.Read), report.Count(c.Kept), describeDropped(&dropped, c.Dropped),
+			})
+		}
+	}
+	t.Notes = dropped.notes(faultMeanings)
+	return t
+}
