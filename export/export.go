@@ -2,8 +2,6 @@
 package export
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/model"
 )
@@ -87,7 +86,7 @@ func (c contents) write(dir string) error {
 		return fmt.Errorf("%s is not empty; name a new folder, or remove that one", dir)
 	}
 	for name, write := range c.files {
-		if err := writeFile(filepath.Join(dir, name), write); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, name), write); err != nil {
 			for name := range c.files {
 				_ = os.Remove(filepath.Join(dir, name)) // it may not have been made
 			}
@@ -95,18 +94,6 @@ func (c contents) write(dir string) error {
 		}
 	}
 	return nil
-}
-
-func writeFile(path string, write writer) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriter(file)
-	if err = write(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	return errors.Join(err, file.Close())
 }
 
 // object is a JSON object.

@@ -5,15 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/engine/cpu/vec"
 	"github.com/tolk-mt/tolk/internal/mapped"
 	"github.com/tolk-mt/tolk/internal/textio"
@@ -28,7 +28,7 @@ const (
 	WeightsFile = "model.safetensors"
 )
 
-// Save writes the model's folder. Each file is replaced whole or not at all.
+// Save writes the model's folder. Each file is replaced whole or not at all, and other files stay.
 func (m *Model) Save(dir string) error {
 	if m.members != nil {
 		return errors.New("an ensemble has no folder of its own; save its members")
@@ -36,28 +36,35 @@ func (m *Model) Save(dir string) error {
 	if err := m.checkWeights(); err != nil {
 		return fmt.Errorf("the model was not saved: %w", err)
 	}
-	var config, weights bytes.Buffer
-	subwords := m.BPE.Bytes()
-	if err := textio.NewJSONEncoder(&config, "  ").Encode(m.Config); err != nil {
-		return err
-	}
-	weights.Grow(4*m.Parameters() + 1<<16)
-	if err := WriteSafetensors(&weights, m.Weights, checksums(m.Weights, subwords)); err != nil {
-		return err
+	if holdsOtherModel(dir) {
+		return fmt.Errorf("%s has a %s that is not tolk's; save the model in another folder", dir, ConfigFile)
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	// The configuration goes last, so that a folder which has one is complete.
-	for _, file := range []struct {
-		name    string
-		content []byte
-	}{{bpe.FileName, subwords}, {WeightsFile, weights.Bytes()}, {ConfigFile, config.Bytes()}} {
-		if err := maybe.WriteFile(filepath.Join(dir, file.name), file.content, 0o666); err != nil {
-			return err
-		}
+	subwords := m.BPE.Bytes()
+	if err := atomicfile.WriteBytes(filepath.Join(dir, bpe.FileName), subwords); err != nil {
+		return err
 	}
-	return nil
+	err := atomicfile.Write(filepath.Join(dir, WeightsFile), func(w io.Writer) error {
+		return WriteSafetensors(w, m.Weights, checksums(m.Weights, subwords))
+	})
+	if err != nil {
+		return err
+	}
+	// The configuration goes last, so that a folder which has one is complete.
+	return atomicfile.Write(filepath.Join(dir, ConfigFile), func(w io.Writer) error {
+		return textio.NewJSONEncoder(w, "  ").Encode(m.Config)
+	})
+}
+
+// holdsOtherModel reports whether a folder has another program's configuration, which is sound JSON without tolk's version.
+func holdsOtherModel(dir string) bool {
+	var config struct {
+		Version int `json:"format_version"`
+	}
+	content, _ := os.ReadFile(filepath.Join(dir, ConfigFile)) // a new folder has none
+	return json.Unmarshal(content, &config) == nil && config.Version == 0
 }
 
 // Load reads a model folder.

@@ -27,12 +27,11 @@ func Write(path string, content func(io.Writer) error) error {
 	}
 	_ = os.Remove(partial) // it may not have been made
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == partial {
-		return &fs.PathError{Op: "cannot save", Path: path, Err: cause.Err}
+		err = cause.Err
+	} else if cause, ok := errors.AsType[*os.LinkError](err); ok && cause.Old == partial {
+		err = cause.Err
 	}
-	if cause, ok := errors.AsType[*os.LinkError](err); ok && cause.Old == partial {
-		return &fs.PathError{Op: "cannot save", Path: path, Err: cause.Err}
-	}
-	return err
+	return &fs.PathError{Op: "cannot save", Path: path, Err: err}
 }
 
 // WriteBytes is [Write] for content that is at hand.

@@ -9,8 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 )
 
@@ -64,7 +63,7 @@ func (j Job) save(out *output, sides [2][]byte) error {
 	if err := textio.NewJSONEncoder(&content, "  ").Encode(out); err != nil {
 		return err
 	}
-	return maybe.WriteFile(j.path("json"), content.Bytes(), 0o666)
+	return atomicfile.WriteBytes(j.path("json"), content.Bytes())
 }
 
 // writeFrom durably replaces all of a file after an offset.
