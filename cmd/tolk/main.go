@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/internal/build"
+	"github.com/tolk-mt/tolk/internal/parallel"
 )
 
 // root gains its subcommands from the init function of each command's file.
@@ -19,6 +20,17 @@ var root = &cobra.Command{
 	Long:          "tolk takes raw parallel text to a scored translation model.\nStart with: tolk train quickstart",
 	SilenceErrors: true,
 	SilenceUsage:  true,
+
+	PersistentPreRunE: checkThreads,
+}
+
+// checkThreads serves every command that has the flag.
+func checkThreads(cmd *cobra.Command, _ []string) error {
+	threads, _ := cmd.Flags().GetInt("threads") // it is 0 without the flag
+	if err := parallel.CheckThreads(threads); err != nil {
+		return fmt.Errorf("--threads: %w", err)
+	}
+	return nil
 }
 
 // exitCoder is an error that asks for a particular exit status.

@@ -34,7 +34,11 @@ func (f *deviceFlags) together(cmd *cobra.Command, work func(context.Context, tr
 // interruptible returns a context that ends on the signals at which a run saves and stops.
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	signal.Ignore(syscall.SIGPIPE) // Ctrl-C also ends a tee behind the pipe, and the run must still save
-	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, collective.StopSignal)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, collective.StopSignal}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(cmd.Context(), signals...)
 }
 
 func stopAfterFlag(cmd *cobra.Command, limit *time.Duration) {
