@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/internal/shortlist"
 	"github.com/tolk-mt/tolk/internal/weights"
@@ -94,7 +95,11 @@ func findStages(inputs []string) (stages []stage, err error) {
 
 // keptCheckpoints returns the folder of those behind a run's model, which may be a later round's.
 func (f *folder) keptCheckpoints() string {
-	if results := f.finishedResults(); results != nil && results.bestRound() > 0 {
+	switch results := f.finishedResults(); {
+	case results == nil:
+	case results.KeptFrom != "":
+		return f.path(results.KeptFrom, checkpointsFolder)
+	case results.bestRound() > 0:
 		return f.path(roundFolder(results.bestRound(), ""), checkpointsFolder)
 	}
 	return f.path(checkpointsFolder)
@@ -127,11 +132,11 @@ func (s stage) load() (*model.Model, error) {
 }
 
 func copyIfPresent(path, dir string) error {
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	return errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(filepath.Join(dir, filepath.Base(path)), content, 0o666))
+	return atomicfile.Copy(filepath.Join(dir, filepath.Base(path)), path)
 }

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,9 @@ const (
 	learnerPrefix     = "learner/"
 	bestPrefix        = "best/"
 )
+
+// checkpointName leaves out a copy that the user has named, such as step-000000400-good.safetensors.
+var checkpointName = regexp.MustCompile(`^step-\d{9,}\.safetensors$`)
 
 var errNewerVersion = errors.New("it was written by a newer tolk; update tolk")
 
@@ -98,7 +102,7 @@ func checksum(encodedState string, tensors model.Weights) string {
 // checkpointNames lists the checkpoints, oldest first.
 func (f *folder) checkpointNames() []string {
 	names, _ := fs.Glob(os.DirFS(f.path(checkpointsFolder)), checkpointPattern) // the pattern is valid
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return !checkpointName.MatchString(name) })
 }
 
 // loadCheckpoint returns the newest sound checkpoint, or nil if none was ever saved.

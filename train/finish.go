@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/internal/team"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/translate"
@@ -19,49 +20,97 @@ const (
 	longestSample = 300
 )
 
-// test scores the kept model and writes its translations.
-func (r *run) test(ctx context.Context, end state, m *model.Model) (results *Results, err error) {
-	results = &Results{
-		Train: Summary{
-			Steps: end.Step, Epochs: end.Epochs, BestStep: end.Step, StoppedEarly: end.Step < end.Plan.Budget,
-			Seconds: end.Work.Seconds, TargetTokens: end.Work.Tokens, TargetTokensPerSecond: end.Work.speedSince(work{}),
-			Parameters: m.Parameters(),
-		},
-		Dev: Scores{}, Synthetic: r.corpus.Synthetic,
+// test saves the kept model, scores it and writes its translations.
+func (r *run) test(ctx context.Context, end ending) (results *Results, err error) {
+	f := r.folder.within(r.folder.modelIn)
+	results = end.results()
+	results.Synthetic, results.folder = r.corpus.Synthetic, f.dir
+	m, err := end.claimed(ctx, results)
+	if err != nil {
+		return nil, err
 	}
-	if end.Best != nil {
-		results.Train.BestStep, results.Dev = end.Best.Step, end.Best.Sets
+	if err := f.saveModel(m); err != nil {
+		return nil, err
 	}
 	translator, err := r.newTranslator(m)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, translator.Close()) }()
-	s := scorer{Machine: r.Machine, bleu: r.BLEU}
-	if s.identifier, err = r.learnIdentifier(); err != nil {
+	t, s := r.testing(f, m), scorer{Machine: r.Machine, bleu: r.BLEU}
+	if s.identifier, err = t.learnIdentifier(); err != nil {
 		return nil, err
 	}
-	routeScores, err := r.chooseRoutes(ctx, s, translator, m)
+	routeScores, err := t.chooseRoutes(ctx, s, translator, m)
 	if err != nil {
 		return nil, err
 	}
 	results.Dev = append(slices.Clip(results.Dev), routeScores...)
+	return results, t.scoreTests(ctx, s, translator, results)
+}
+
+// results holds what is known before the tests.
+func (e ending) results() *Results {
+	results := &Results{
+		Train: Summary{
+			Steps: e.Step, Epochs: e.Epochs, BestStep: e.Step, StoppedEarly: e.Step < e.Plan.Budget,
+			Seconds: e.Work.Seconds, TargetTokens: e.Work.Tokens, TargetTokensPerSecond: e.Work.speedSince(work{}),
+			Parameters: e.model.Parameters(),
+		},
+		Dev: Scores{},
+	}
+	if e.Best != nil {
+		results.Train.BestStep, results.Dev = e.Best.Step, e.Best.Sets
+	}
+	return results
+}
+
+// claimed returns the model with only the directions that it translates, and notes the others in results.
+func (e ending) claimed(ctx context.Context, results *Results) (m *model.Model, err error) {
+	if results.Unlearned, err = e.claims.unlearned(ctx, e.model, results.Train.BestStep); err != nil {
+		return nil, err
+	}
+	if results.Forgotten, err = e.claims.forgotten(ctx, e.model); err != nil {
+		return nil, err
+	}
+	m = e.claims.withdraw(e.model, slices.Concat(results.Unlearned, results.Forgotten))
+	results.Forgotten = without(results.Forgotten, m.Directions) // the base, if that is what is left, has them
+	results.directions = m.Directions
+	return m, nil
+}
+
+// testing returns the run as it scores a model: writing into f, and with only the sets whose languages the model has.
+func (r *run) testing(f *folder, m *model.Model) *run {
+	known := func(sets []data.Set) []data.Set {
+		return slices.DeleteFunc(slices.Clone(sets), func(set data.Set) bool { return !m.Translates(set.Direction) })
+	}
+	t, corpus, prepared := *r, *r.corpus, *r.corpus.Prepared
+	prepared.Dev, prepared.UntrainedDev, prepared.Test = known(prepared.Dev), known(prepared.UntrainedDev), known(prepared.Test)
+	corpus.Prepared = &prepared
+	t.folder, t.corpus = f, &corpus
+	return &t
+}
+
+// scoreTests sets the results' tests and samples, and writes the translations and their analysis.
+func (r *run) scoreTests(ctx context.Context, s scorer, translator *team.Translator, results *Results) error {
 	tests, err := s.scoreSets(ctx, translator, r.corpus.Test, translate.Options{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	results.Tests = s.report(tests)
-	for _, t := range tests {
-		if err := r.folder.writeText(t.TranslationFile(), strings.Join(t.translations, "\n")+"\n"); err != nil {
-			return nil, err
-		}
+	sets := slices.Concat(r.corpus.Test, r.corpus.Dev, r.corpus.UntrainedDev)
+	if results.Samples, err = samples(ctx, translator.Translator, sets); err != nil {
+		return err
 	}
 	if err := r.analyse(ctx, s, translator.Translator, tests); err != nil {
-		return nil, err
+		return err
 	}
-	sets := slices.Concat(r.corpus.Test, r.corpus.Dev, r.corpus.UntrainedDev)
-	results.Samples, err = samples(ctx, translator.Translator, sets)
-	return results, err
+	for _, t := range tests {
+		if err := r.folder.writeEditable(t.TranslationFile(), []byte(strings.Join(t.translations, "\n")+"\n")); err != nil {
+			return err
+		}
+	}
+	return r.folder.removeTranslationsBut(results.Tests)
 }
 
 // samples translates a few lines of the first set in a trained direction, then one of the first that needs a pivot.
@@ -111,22 +160,24 @@ func Finished(ctx context.Context, o Options) (*Results, error) {
 	if o, err = o.tailored(ctx, earlier); err != nil {
 		return nil, err
 	}
-	if err := f.refuse(earlier.changedSettings(o.boundSettings())); err != nil {
+	if err := f.refuse(earlier.forbiddenChanges(o)); err != nil {
 		return nil, err
 	}
 	results := f.finishedResults()
 	if results == nil {
 		return nil, nil
 	}
-	c, err := openCorpus(ctx, o)
+	c, now, closeData, err := openData(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	now := newManifest(o, c)
-	if err := errors.Join(f.refuse(earlier.changedData(now)), c.Close()); err != nil || !earlier.sameLength(now) {
+	if err := errors.Join(f.refuse(earlier.changedData(now)), closeData()); err != nil {
 		return nil, err
 	}
-	results.folder, results.directions = o.Folder, c.modelDirections()
+	if !earlier.sameLength(now) || f.searchChanged(earlier, o) {
+		return nil, nil
+	}
+	results.selection = Select{Metric: o.Select.Metric, Directions: c.spelled(o.Select.Directions)}
 	return results, nil
 }
 
@@ -147,8 +198,10 @@ func (f *folder) finishedResults() *Results {
 	if found, err := f.readJSON(resultsFile, &results); !found || err != nil {
 		return nil
 	}
-	if _, err := model.Load(os.DirFS(f.path(modelFolder))); err != nil {
+	m, err := model.Load(os.DirFS(f.path(modelFolder)))
+	if err != nil {
 		return nil
 	}
+	results.folder, results.directions = f.dir, m.Directions
 	return &results
 }

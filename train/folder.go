@@ -1,8 +1,7 @@
 package train
 
 import (
-	"bufio"
-	"crypto/rand"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
+	"github.com/tolk-mt/tolk/internal/atomicfile"
+	"github.com/tolk-mt/tolk/internal/lock"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/model"
@@ -27,10 +26,11 @@ const (
 	resultsFile        = "results.json"
 	checkpointsFolder  = "checkpoints"
 	modelFolder        = "model"
+	modelConfigFile    = modelFolder + "/" + model.ConfigFile
 	translationsFolder = "translations"
 	roundsFolder       = "rounds"
 	lockFile           = ".lock"
-	partialPrefix      = ".partial-"
+	partialPrefix      = atomicfile.PartialPrefix
 )
 
 const afterFailedWrite = "put that right and run the same command, which continues from the last checkpoint"
@@ -38,40 +38,53 @@ const afterFailedWrite = "put that right and run the same command, which continu
 // ErrInUse is wrapped by the error of a [Run] whose folder another process has locked.
 var ErrInUse = errors.New("in use by another tolk train")
 
-// folder is a locked run folder.
+// folder is a run folder. It is locked if it comes from [openFolder].
 type folder struct {
 	dir      string
-	lock     *flock.Flock
+	lock     *lock.Lock
 	progress *progress.Reporter
 	metrics  *os.File // nil until openMetrics
 	sound    []string // the newest checkpoints known to be whole, oldest first
 	views    views
+	// modelIn is where the model in training goes while model/ holds a better one. It is usually empty.
+	modelIn string
+}
+
+// leftovers match the temporary files of a killed process, which are harmless if they stay.
+var leftovers = []string{
+	partialPrefix + "*",
+	checkpointsFolder + "/" + partialPrefix + "*",
+	modelFolder + "/" + partialPrefix + "*",
+	heldOutFolder + "/" + partialPrefix + "*",
+	translationsFolder + "/" + partialPrefix + "*",
 }
 
 // openFolder locks a folder that is new, empty or a run.
-func openFolder(dir string, reporter *progress.Reporter) (*folder, error) {
-	f := &folder{dir: dir, progress: reporter}
+func openFolder(dir string, reporter *progress.Reporter) (f *folder, err error) {
+	f = &folder{dir: dir, progress: reporter}
 	if err := f.checkIsRun(); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the run folder: %w; choose another with --out", err)
 	}
-	f.lock = flock.New(f.path(lockFile), flock.SetPermissions(0o666))
-	if locked, err := f.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w; choose another folder with --out", dir, err)
-	} else if !locked {
+	f.lock, err = lock.Try(context.Background(), f.path(lockFile))
+	if errors.Is(err, lock.ErrHeld) {
 		return nil, fmt.Errorf("%s is %w; wait for it, or choose another folder with --out", dir, ErrInUse)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w; choose another folder with --out", dir, err)
 	}
-	// A killed process may have left temporary files, which are harmless if they stay.
-	for _, pattern := range []string{partialPrefix + "*", modelFolder + "/.*.*[0-9]"} {
-		partials, _ := fs.Glob(os.DirFS(dir), pattern)
+	for _, pattern := range leftovers {
+		partials, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
 		for _, name := range partials {
 			_ = os.Remove(f.path(name))
 		}
 	}
 	return f, nil
 }
+
+// within returns a folder that f's lock covers.
+func (f *folder) within(name string) *folder { return &folder{dir: f.path(name), progress: f.progress} }
 
 // checkIsRun refuses a folder that holds someone's files. A run writes its manifest before all else.
 func (f *folder) checkIsRun() error {
@@ -85,7 +98,7 @@ func (f *folder) checkIsRun() error {
 		return err
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != lockFile && name != ".DS_Store" && !strings.HasPrefix(name, partialPrefix) {
+		if name := entry.Name(); !lock.Owns(lockFile, name) && name != ".DS_Store" && !strings.HasPrefix(name, partialPrefix) {
 			return fmt.Errorf("%s is not a run folder, and it holds %s; choose a new or empty folder with --out", f.dir, name)
 		}
 	}
@@ -102,36 +115,19 @@ func (f *folder) path(names ...string) string {
 
 // write replaces a file atomically and durably. It streams, since a checkpoint may be gigabytes.
 func (f *folder) write(name string, content func(io.Writer) error) error {
-	partial, path := f.path(partialPrefix+rand.Text()), f.path(name)
-	err := writeAndSync(partial, content)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o777)
-	}
-	if err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
-		_ = os.Remove(partial) // the next start tries again
-		if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == partial {
-			err = cause.Err
-		}
-		return fmt.Errorf("cannot save %s: %w; %s", path, err, afterFailedWrite)
-	}
-	return nil
+	return f.replace(name, func(path string) error { return atomicfile.Write(path, content) })
 }
 
-func writeAndSync(path string, content func(io.Writer) error) (err error) {
-	file, err := os.Create(path)
+// replace makes the folder of a file that save writes, and says what to do if that fails.
+func (f *folder) replace(name string, save func(path string) error) error {
+	err := os.MkdirAll(filepath.Dir(f.path(name)), 0o777)
+	if err == nil {
+		err = save(f.path(name))
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; %s", err, afterFailedWrite)
 	}
-	buffered := bufio.NewWriterSize(file, 1<<20)
-	if err = content(buffered); err == nil {
-		if err = buffered.Flush(); err == nil {
-			err = file.Sync()
-		}
-	}
-	return errors.Join(err, file.Close())
+	return nil
 }
 
 func (f *folder) writeText(name, text string) error {
@@ -157,8 +153,8 @@ func (f *folder) readJSON(name string, value any) (bool, error) {
 }
 
 func (f *folder) saveModel(m *model.Model) error {
-	if err := m.Save(f.path(modelFolder)); err != nil {
-		return fmt.Errorf("cannot save the model: %w; %s", err, afterFailedWrite)
+	if err := m.Save(f.path(f.modelIn, modelFolder)); err != nil {
+		return fmt.Errorf("%w; %s", err, afterFailedWrite)
 	}
 	return nil
 }

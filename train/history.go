@@ -42,11 +42,11 @@ func (r *Results) bestRound() int {
 	return slices.IndexFunc(r.Rounds, func(round Round) bool { return round.Best })
 }
 
-func describeRounds(rounds []Round) string {
+func (r *Results) describeRounds() string {
 	var text strings.Builder // cannot fail
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "round\tsynthetic pairs\tdev BLEU\tdev chrF\ttest BLEU\ttest chrF")
-	for _, r := range rounds {
+	for _, r := range r.Rounds {
 		pairs := 0
 		for _, counts := range r.Synthetic {
 			pairs += counts.Kept

@@ -9,6 +9,7 @@ import (
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/learn"
 	"github.com/tolk-mt/tolk/internal/progress"
+	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 )
 
@@ -53,7 +54,7 @@ type state struct {
 	Rows int `json:"rows"`
 	// Validated is the step of the last validation.
 	Validated int `json:"validated"`
-	// Best is nil until then, and always without dev sets. Stale counts the validations since.
+	// Best is nil until then, and always without dev sets. Stale counts those since that used patience.
 	Best  *validation `json:"best"`
 	Stale int         `json:"stale"`
 	// Work is what all updates came to, and Logged what they had at the last training row.
@@ -112,6 +113,7 @@ type loop struct {
 	learner  learner
 	sampler  sampler
 	recorder recorder
+	claims   *claims
 	// score is nil without dev sets.
 	score    func(context.Context, *model.Model) (validation, error)
 	now      func() time.Time
@@ -133,16 +135,16 @@ func (l *loop) run(ctx context.Context) error {
 			return err
 		}
 		if ctx.Err() != nil {
-			return l.stop()
+			return l.stop(ctx)
 		}
 		if l.Step >= l.Plan.Budget || l.outOfPatience() {
-			return l.save()
+			return l.save(ctx)
 		}
 		if l.Step > first && (l.Step == l.options.pauseAt || !l.deadline.IsZero() && !l.now().Before(l.deadline)) {
-			return l.stop()
+			return l.stop(ctx)
 		}
 		if l.options.CheckpointEvery.due(l.Step, l.now().Sub(l.savedAt)) {
-			if err := l.save(); err != nil {
+			if err := l.save(ctx); err != nil {
 				return err
 			}
 		}
@@ -152,8 +154,8 @@ func (l *loop) run(ctx context.Context) error {
 	}
 }
 
-func (l *loop) stop() error {
-	if err := l.save(); err != nil {
+func (l *loop) stop(ctx context.Context) error {
+	if err := l.save(ctx); err != nil {
 		return err
 	}
 	return Stopped{Step: l.Step, Budget: l.Plan.Budget}
@@ -246,17 +248,31 @@ func (l *loop) validateIfDue(ctx context.Context) error {
 	if !isFinite(v.Loss) {
 		return l.diverged("the dev loss is not finite")
 	}
+	if v.Unlearned, err = l.claims.unlearned(ctx, m, l.Step); err != nil {
+		return fmt.Errorf("validating step %d: %w", l.Step, err)
+	}
 	v.Step, l.Validated, l.unsaved = l.Step, l.Step, true
-	l.Stale++
 	improved := l.Best == nil || v.beats(*l.Best, l.options.Select.Metric)
 	if improved {
-		if err := l.recorder.saveModel(m); err != nil {
+		if err := l.saveModel(m, v.Unlearned); err != nil {
 			return err
 		}
 		l.Best, l.best, l.Stale = &v, m, 0
+	} else if l.usesPatience() {
+		l.Stale++
 	}
 	l.options.Progress.Printf("%s", v.describe(l.Epochs, improved))
 	return l.record(validationRow{Kind: "validation", validation: v, Epoch: l.Epochs, Best: improved})
+}
+
+// usesPatience is false while scores say little of what is to come: in the warm-up, and until each direction is learned.
+func (l *loop) usesPatience() bool {
+	return l.Step > l.options.Schedule.WarmupSteps && len(l.Best.Unlearned) == 0
+}
+
+// saveModel saves a model without the directions that it has not learned.
+func (l *loop) saveModel(m *model.Model, unlearned []lang.Direction) error {
+	return l.recorder.saveModel(l.claims.withdraw(m, unlearned))
 }
 
 // soundModel returns the current model unless training has diverged.
@@ -283,7 +299,7 @@ func (l *loop) checkFinite(weights model.Weights) error {
 }
 
 // save writes a checkpoint, and the latest model while there is no best one.
-func (l *loop) save() error {
+func (l *loop) save(ctx context.Context) error {
 	if !l.unsaved {
 		return nil
 	}
@@ -303,8 +319,12 @@ func (l *loop) save() error {
 		return err
 	}
 	l.unsaved, l.savedAt = false, l.now()
-	if l.best == nil {
-		return l.recorder.saveModel(latest)
+	if l.best != nil {
+		return nil
 	}
-	return nil
+	unlearned, err := l.claims.unlearned(context.WithoutCancel(ctx), latest, l.Step) // an interrupted run saves too
+	if err != nil {
+		return err
+	}
+	return l.saveModel(latest, unlearned)
 }

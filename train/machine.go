@@ -2,6 +2,7 @@ package train
 
 import (
 	"github.com/tolk-mt/tolk/internal/engine"
+	"github.com/tolk-mt/tolk/internal/parallel"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/internal/team"
 	"github.com/tolk-mt/tolk/model"
@@ -21,6 +22,8 @@ type Machine struct {
 	// Team, unless nil, is the ranks that share the work; see [Machine.Leading].
 	Team *team.Team
 }
+
+func (m Machine) check() error { return parallel.CheckThreads(m.Threads) }
 
 // Engine returns the choice of device.
 func (m Machine) Engine() engine.Options {

@@ -1,22 +1,20 @@
 package train
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/build"
 	"github.com/tolk-mt/tolk/model"
 )
 
-// runVersion is the format of manifest.json, metrics.jsonl, results.json and analysis.json.
-const runVersion = 1
+// runVersion is the format of manifest.json, metrics.jsonl, results.json and analysis.json. Version 1
+// did not record what a run began with: its defaults, data rules and held-out lines.
+const runVersion = 2
 
 // manifest says what a run was made from. Its presence binds the folder to those settings and inputs.
 type manifest struct {
@@ -42,10 +40,21 @@ type manifest struct {
 	Data []data.Stream `json:"data"`
 	// Stretches has a new entry wherever the budget, the build or the device changed.
 	Stretches []stretch `json:"stretches"`
+	// Select says which model and round are kept. Version 1 has it only in Settings.
+	Select *Select `json:"select,omitempty"`
+	beginning
+	dataRecord
+
+	// dir is the folder that it was read from, and firstInputs those of round 0 in one that is new.
+	dir         string
+	firstInputs []data.Input
 }
 
 func newManifest(o Options, c *runCorpus) manifest {
+	began := *o.began
+	began.Defaults = merged(o.Defaults, began.Defaults)
 	return manifest{
+		Select: &o.Select, beginning: began, dataRecord: newDataRecord(c.Prepared), firstInputs: c.Inputs,
 		Version: runVersion, Inputs: c.Inputs, Corpus: c.Fingerprint, BPE: fmt.Sprintf("%x", sha256.Sum256(c.BPE.Bytes())),
 		Budget: c.budget, Rounds: o.Backtranslation.Rounds, Ranks: 1, Settings: o.boundSettings(), Data: c.Report.Corpora,
 		Build: build.Current(), RootFromRun: rootFromRun(o), Chosen: o.Chosen,
@@ -86,8 +95,9 @@ func (o Options) boundSettings() map[string]string {
 	return settings
 }
 
-// withVocabulary gives options that leave the size of the vocabulary open the size that the run had.
+// withVocabulary returns options that give the run's subwords: with their size, if that is open, and their text.
 func (m *manifest) withVocabulary(o data.Options) data.Options {
+	o = m.firstRoundData(o)
 	if o.BPE == (data.BPEOptions{}) {
 		o.BPE.Size, _ = strconv.Atoi(m.Settings["bpe.size"]) // a run with given subwords has no number there
 	}
@@ -114,64 +124,16 @@ func (f *folder) requireManifest() (*manifest, error) {
 }
 
 func (f *folder) parseManifest(remedy string) (*manifest, error) {
-	var m manifest
+	m := manifest{dir: f.dir}
 	switch found, err := f.readJSON(manifestFile, &m); {
 	case !found:
 		return nil, err
 	case m.Version > runVersion:
 		return nil, fmt.Errorf("%s: %w", f.path(manifestFile), errNewerVersion)
-	case err != nil || m.Version != runVersion:
+	case err != nil || m.Version < 1:
 		return nil, fmt.Errorf("%s is damaged or is not tolk's; %s", f.path(manifestFile), remedy)
+	case m.Version == 1:
+		m.fromVersion1()
 	}
 	return &m, nil
-}
-
-// changedSettings skips keys that only one side has: a list's length speaks for its entries.
-func (m *manifest) changedSettings(settings map[string]string) []string {
-	var changes []string
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if was, known := m.Settings[key]; known && was != settings[key] {
-			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", key, cmp.Or(was, "unset"), cmp.Or(settings[key], "unset")))
-		}
-	}
-	return changes
-}
-
-// changedInputs matches inputs by their place in the list, since their paths may change.
-func (m *manifest) changedInputs(inputs []data.Input) []string {
-	if len(m.Inputs) != len(inputs) {
-		return []string{fmt.Sprintf("it read %d files and would now read %d", len(m.Inputs), len(inputs))}
-	}
-	var changes []string
-	for i, input := range inputs {
-		if was := m.Inputs[i]; was.SHA256 != input.SHA256 {
-			changes = append(changes, fmt.Sprintf("the %s file %s has changed (its sha256 was %.12s and is now %.12s)",
-				input.Role, input.Name, was.SHA256, input.SHA256))
-		}
-	}
-	return changes
-}
-
-func (m *manifest) changedData(now manifest) []string {
-	changes := m.changedInputs(now.Inputs)
-	switch {
-	case len(changes) > 0:
-	case m.Corpus != now.Corpus || m.BPE != now.BPE:
-		changes = append(changes, fmt.Sprintf("the same files now give other subwords or pairs (the run was made by tolk %s)", m.Build.Version))
-	case now.Budget < m.Budget:
-		changes = append(changes, fmt.Sprintf("the budget (train.max_steps or train.max_epochs) was %d steps and is now %d, but it may only grow",
-			m.Budget, now.Budget))
-	case now.Rounds < m.Rounds:
-		changes = append(changes, fmt.Sprintf("backtranslation.rounds was %d and is now %d, but it may only grow", m.Rounds, now.Rounds))
-	}
-	return changes
-}
-
-// refuse returns an error that lists the changes, if there are any.
-func (f *folder) refuse(changes []string) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s holds a different run: %s. Undo that to continue it, or train into a new folder with --out",
-		f.dir, strings.Join(changes, "; "))
 }

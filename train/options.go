@@ -2,9 +2,6 @@ package train
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tolk-mt/tolk/data"
@@ -14,7 +11,8 @@ import (
 	"github.com/tolk-mt/tolk/model"
 )
 
-// Options describes a run.
+// Options describes a run. It has no defaults but those stated here: a number that training needs, such as
+// a learning rate, is an error if it is zero, and zero switches off dropout, decay, clipping and the warm-up.
 type Options struct {
 	Folder string
 	Seed   uint64
@@ -42,8 +40,8 @@ type Options struct {
 	// ValidateEvery is in updates; zero chooses from the budget and the size of the dev sets.
 	ValidateEvery int
 	Select        Select
-	// Patience is how many validations in a row may fail to improve. Zero is no limit, and nil
-	// chooses one that cannot cut a short run.
+	// Patience is how many validations in a row may fail to improve after the warm-up. Zero is no limit,
+	// and nil chooses one that cannot cut a short run.
 	Patience *int
 	// BLEU's language is set for each direction, and its Lowercase holds for chrF too.
 	BLEU eval.BLEUOptions
@@ -64,6 +62,10 @@ type Options struct {
 	// have the decisions in Chosen, by the names of Settings. A run that continues passes its earlier ones.
 	Tailor func(ctx context.Context, m Machine, earlier map[string]string) (Options, error)
 	Chosen map[string]string
+	// Defaults are the settings that were left to tolk. Restore, unless nil, returns these options with
+	// the values that those had when the run began.
+	Defaults map[string]string
+	Restore  func(earlier map[string]string) Options
 
 	Machine
 
@@ -73,6 +75,9 @@ type Options struct {
 	pauseAt int
 	// ofRound marks a training within a round of back-translation.
 	ofRound bool
+	// began is set once the options are tailored, and kept then describes each default that was restored.
+	began *beginning
+	kept  []string
 }
 
 // Optimizer turns gradients into updates.
@@ -90,40 +95,7 @@ type Optimizer struct {
 // Select says which model is best.
 type Select struct {
 	// Metric is "chrf", "bleu" or "loss".
-	Metric string
+	Metric string `json:"metric"`
 	// Directions limits the dev sets that count; nil is all.
-	Directions []lang.Direction
-}
-
-// tailored returns options with nothing left open, for a run with that manifest or with none.
-func (o Options) tailored(ctx context.Context, earlier *manifest) (Options, error) {
-	if o.Tailor == nil {
-		return o, nil
-	}
-	var chosen map[string]string
-	if earlier != nil {
-		chosen = earlier.Chosen
-	}
-	t, err := o.Tailor(ctx, o.Machine, chosen)
-	t.Folder, t.Machine, t.StopAfter, t.Refreshed = o.Folder, o.Machine, o.StopAfter, o.Refreshed
-	return t, err
-}
-
-// check finds the mistakes that no other package would.
-func (o Options) check() error {
-	switch {
-	case o.Folder == "":
-		return errors.New("no run folder is given")
-	case o.Backtranslation.Rounds < 0 || o.Backtranslation.Rounds > 0 && o.Data.Backtranslation == nil:
-		return errors.New("rounds of back-translation need a positive number, and the data's options for them")
-	case o.Tailor == nil && o.Budget.Epochs <= 0 && o.Budget.Steps <= 0:
-		return errors.New("the budget has neither epochs nor steps")
-	case o.LogEvery < 1 || o.ValidateEvery < 0 || o.StopAfter < 0:
-		return errors.New("the intervals of logging and validation, and the time to stop after, must be positive")
-	case !slices.Contains([]string{"chrf", "bleu", "loss"}, o.Select.Metric):
-		return fmt.Errorf("unknown metric %q; choose chrf, bleu or loss", o.Select.Metric)
-	case !slices.Contains([]string{Linear, InverseSqrt, Constant}, o.Schedule.Kind):
-		return fmt.Errorf("unknown schedule %q; choose %s, %s or %s", o.Schedule.Kind, Linear, InverseSqrt, Constant)
-	}
-	return nil
+	Directions []lang.Direction `json:"directions,omitempty"`
 }

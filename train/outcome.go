@@ -1,39 +1,54 @@
 package train
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/internal/atomicfile"
+	"github.com/tolk-mt/tolk/langid"
 	"github.com/tolk-mt/tolk/model"
 )
 
-// copyOutcome replaces the model, the translations and their analysis under a name in f with those of a run folder.
-func (f *folder) copyOutcome(from, name string) error {
-	if err := os.RemoveAll(f.path(name, translationsFolder)); err != nil {
+// outcomeFiles are those of a finished training, beside its translations. The model's configuration
+// goes last, so that a model folder which has one is complete.
+var outcomeFiles = []string{
+	analysisFile,
+	filepath.Join(modelFolder, langid.FileName),
+	filepath.Join(modelFolder, bpe.FileName),
+	filepath.Join(modelFolder, model.WeightsFile),
+	modelConfigFile,
+}
+
+// copyOutcome gives f the model, the translations and the analysis behind some results. Other files stay.
+func (f *folder) copyOutcome(results *Results) error {
+	if err := f.removeTranslationsBut(results.Tests); err != nil {
 		return err
 	}
-	files, _ := fs.Glob(os.DirFS(from), translationsFolder+"/*") // the pattern is valid
-	ofModel, _ := fs.Glob(os.DirFS(from), modelFolder+"/[^.]*")
-	analysed, _ := fs.Glob(os.DirFS(from), analysisFile)
-	// The configuration goes last, so that a model folder which has one is complete.
-	const config = modelFolder + "/" + model.ConfigFile
-	const card = modelFolder + "/" + cardFile // which describes the other run
-	files = slices.DeleteFunc(slices.Concat(files, analysed, ofModel), func(file string) bool { return file == config || file == card })
-	for _, file := range append(files, config) {
-		err := f.write(filepath.Join(name, file), func(w io.Writer) error {
-			original, err := os.Open(filepath.Join(from, file))
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(w, original)
-			return errors.Join(err, original.Close())
-		})
-		if err != nil {
+	from := folder{dir: results.folder}
+	for _, test := range results.Tests {
+		name := test.TranslationFile()
+		content, err := os.ReadFile(from.path(name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if err := f.writeEditable(name, content); err != nil {
+			return err
+		}
+	}
+	for _, name := range outcomeFiles {
+		if !from.has(name) {
+			continue
+		}
+		if err := f.replace(name, func(path string) error { return atomicfile.Copy(path, from.path(name)) }); err != nil {
 			return err
 		}
 	}
@@ -42,16 +57,55 @@ func (f *folder) copyOutcome(from, name string) error {
 
 // keepFirstRound sets aside the outcome of round 0, since later rounds replace it.
 func (f *folder) keepFirstRound(results *Results) error {
-	if err := f.copyOutcome(f.dir, roundFolder(0, "")); err != nil {
-		return err
+	first := f.within(roundFolder(0, ""))
+	if results.folder != first.dir {
+		if err := first.copyOutcome(results); err != nil {
+			return err
+		}
 	}
-	return f.writeJSON(filepath.Join(roundFolder(0, ""), resultsFile), results)
+	results.folder = first.dir
+	return first.writeJSON(resultsFile, results)
 }
 
-// setAside renames a file or folder, if it exists.
-func (f *folder) setAside(name, format string, number int) error {
-	if err := os.Rename(f.path(name), f.path(fmt.Sprintf(format, number))); !errors.Is(err, fs.ErrNotExist) {
-		return err
+// earlierRound is a finished round that was made under a smaller budget.
+type earlierRound struct {
+	name          string // within the run folder, with slashes
+	budget, round int
+}
+
+func parseEarlierRound(name string) (earlierRound, bool) {
+	e := earlierRound{name: name}
+	_, err := fmt.Sscanf(name+"\n", roundsFolder+"-%d/%d\n", &e.budget, &e.round)
+	return e, err == nil && e.round > 0 // the checkpoints have what round 0 came to
+}
+
+// earlierRounds lists them oldest first.
+func (f *folder) earlierRounds() []earlierRound {
+	names, _ := fs.Glob(os.DirFS(f.dir), roundsFolder+"-*/*") // the pattern is valid
+	var rounds []earlierRound
+	for _, name := range names {
+		if e, ok := parseEarlierRound(name); ok && f.has(filepath.Join(name, resultsFile)) {
+			rounds = append(rounds, e)
+		}
 	}
-	return nil
+	slices.SortFunc(rounds, func(a, b earlierRound) int { return cmp.Or(a.budget-b.budget, a.round-b.round) })
+	return rounds
+}
+
+// incumbent returns the best round that smaller budgets came to, or nil. It stays the run's model until it is beaten.
+func (r *run) incumbent(ctx context.Context) (*Results, error) {
+	earlier, name := lineage{options: r.Options}, ""
+	for _, e := range r.folder.earlierRounds() {
+		if results := r.folder.within(e.name).finishedResults(); results != nil && earlier.consider(results) {
+			name = e.name
+		}
+	}
+	if name == "" {
+		return nil, nil
+	}
+	results, err := r.finishedRound(ctx, name)
+	if results != nil {
+		results.KeptFrom = name
+	}
+	return results, err
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/build"
 	"github.com/tolk-mt/tolk/translate"
 )
@@ -43,7 +42,7 @@ func Reproduce(ctx context.Context, dir string, o Options) (*Verdict, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := replay(ctx, original.manifest, o, started); err != nil {
+	if err := replay(ctx, original, o, started); err != nil {
 		return nil, err
 	}
 	again, err := ReadRecord(o.Folder)
@@ -105,9 +104,7 @@ func (r *Record) checkRepeatable(ctx context.Context, o Options) error {
 	if changes := was.changedSettings(o.boundSettings()); len(changes) > 0 {
 		return refuse(changes)
 	}
-	files := o.DataWithBase()
-	files.Threads, files.Progress = o.Threads, o.Progress
-	inputs, err := data.Inputs(ctx, files)
+	inputs, err := o.inputs(ctx)
 	if err != nil {
 		return fmt.Errorf("%s cannot be reproduced: %w. If its corpus is now elsewhere, add --set data.root=FOLDER", r.dir, err)
 	}
@@ -133,19 +130,26 @@ func (r *Record) checkRepeatable(ctx context.Context, o Options) error {
 }
 
 // replay trains under each budget that the run had, for as long as it had it, since the schedule follows the budget.
-func replay(ctx context.Context, original *manifest, o Options, started time.Time) error {
-	budgets := slices.CompactFunc(slices.Clone(original.Stretches), func(a, b stretch) bool {
+// It makes the rounds of a smaller budget only if the run's model is one of them.
+func replay(ctx context.Context, original *Record, o Options, started time.Time) error {
+	kept, _ := parseEarlierRound(original.results.KeptFrom)
+	budgets := slices.CompactFunc(slices.Clone(original.manifest.Stretches), func(a, b stretch) bool {
 		return a.MaxEpochs == b.MaxEpochs && a.MaxSteps == b.MaxSteps
 	})
 	for i := 1; i < len(budgets); i++ {
 		earlier, end := budgets[i-1], budgets[i].From
-		if savedStep(o.Folder) >= end {
+		rounds := 0
+		if earlier.Budget >= kept.budget { // their number may only grow
+			rounds = kept.round
+		}
+		lacksKept := earlier.Budget == kept.budget && !(&folder{dir: o.Folder}).has(kept.name)
+		if savedStep(o.Folder) >= end && !lacksKept {
 			continue
 		}
 		o.Progress.Printf("the run's budget was %d steps until step %d, and is so again", earlier.Budget, end)
 		part := o
 		part.Budget.Epochs, part.Budget.Steps, part.pauseAt = earlier.MaxEpochs, earlier.MaxSteps, end
-		part.Backtranslation.Rounds, part.Config = 0, nil
+		part.Backtranslation.Rounds, part.Config = rounds, nil
 		_, err := runSince(ctx, part, started)
 		if stopped, ok := errors.AsType[Stopped](err); err != nil && (!ok || stopped.Step != end) {
 			return err

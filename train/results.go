@@ -21,11 +21,18 @@ type Results struct {
 	Samples []Sample `json:"samples"`
 	// Rounds is empty without back-translation. With it, the rest is of the best round, but for the sums in Train.
 	Rounds []Round `json:"rounds,omitempty"`
+	// KeptFrom, such as "rounds-1200/2", is set if a round of a smaller budget is still the best. None of Rounds is then.
+	KeptFrom string `json:"kept_from,omitempty"`
+	// Unlearned and Forgotten are the new and the old directions in which a fine-tuned model answered in
+	// another language. The model does not have them.
+	Unlearned []lang.Direction `json:"unlearned,omitempty"`
+	Forgotten []lang.Direction `json:"forgotten,omitempty"`
 	// Synthetic says that the corpus was generated.
 	Synthetic bool `json:"synthetic,omitempty"`
 
 	folder     string
 	directions []lang.Direction
+	selection  Select
 }
 
 // Summary describes the training. Its time is that of the updates with their batching, over all calls.
@@ -101,11 +108,15 @@ func (r *Results) String() string {
 	t := r.Train
 	fmt.Fprintf(&text, "Trained %d steps (%.1f epochs) in %s at %.0f target tokens a second; kept the model of step %d",
 		t.Steps, t.Epochs, t.duration(), t.TargetTokensPerSecond, t.BestStep)
-	if best := r.bestRound(); best >= 0 {
-		fmt.Fprintf(&text, " of round %d.\n\n%s\n", best, describeRounds(r.Rounds))
-	} else {
+	switch {
+	case r.KeptFrom != "":
+		fmt.Fprintf(&text, " of %s, which no new round has beaten.\n\n%s\n", r.KeptFrom, r.describeRounds())
+	case len(r.Rounds) > 0:
+		fmt.Fprintf(&text, " of round %d.\n\n%s\n", r.bestRound(), r.describeRounds())
+	default:
 		text.WriteString(".\n\n")
 	}
+	text.WriteString(r.withdrawn())
 	switch {
 	case len(r.Tests) > 0:
 		fmt.Fprintln(&text, r.Tests.rowsAfter("test", r.Dev))
@@ -129,6 +140,20 @@ func (r *Results) String() string {
 		if i == 0 || s.Pivot != "" {
 			fmt.Fprintf(&text, "  echo %s | %s\n", shellQuote(s.Source), r.command(s))
 		}
+	}
+	return text.String()
+}
+
+// withdrawn explains the directions that the model does not have.
+func (r *Results) withdrawn() string {
+	var text strings.Builder
+	if len(r.Unlearned) > 0 {
+		fmt.Fprintf(&text, "Warning: %v was not learned: the output is still in another language, so the model has only %v.\n"+
+			"Continue with a larger budget (train.max_epochs or train.max_steps).\n\n", r.Unlearned, r.directions)
+	}
+	if len(r.Forgotten) > 0 {
+		fmt.Fprintf(&text, "Warning: %v was forgotten: the output is now in another language, so the model has only %v.\n"+
+			"To keep a direction, train on its pairs too.\n\n", r.Forgotten, r.directions)
 	}
 	return text.String()
 }

@@ -26,6 +26,8 @@ type Backtranslation struct {
 	Search translate.Options
 	// Steps is the budget of a round. Zero is that of round 0, or one pass over the synthetic pairs if that is more.
 	Steps int
+	// The rates, unless zero, replace the optimizer's in the rounds and for a reverse model.
+	LearningRate, MuonLearningRate float64
 }
 
 // lineage is a model that rounds improve: the run's own, or the reverse one that serves it.
@@ -36,20 +38,26 @@ type lineage struct {
 	// directions get synthetic pairs.
 	directions []lang.Direction
 	// best is nil until it is trained.
-	best       *Results
-	bestFolder string
+	best *Results
 }
 
 // consider keeps a round if it is the best so far. Without dev scores that is the latest.
-func (l *lineage) consider(results *Results, folder string) bool {
+func (l *lineage) consider(results *Results) bool {
 	better := l.best == nil || len(results.Dev) == 0 || results.Dev.lead(l.best.Dev, l.options.Select) > 0
 	if better {
-		l.best, l.bestFolder = results, folder
+		l.best = results
 	}
 	return better
 }
 
-func (l *lineage) load() (*model.Model, error) { return translate.Load(l.bestFolder) }
+// load returns the best model with the search that the run began with, so that a later one changes no round.
+func (l *lineage) load() (*model.Model, error) {
+	m, err := translate.Load(l.best.folder)
+	if err != nil {
+		return nil, err
+	}
+	return withSearch(m, l.options.began.Search), nil
+}
 
 func roundFolder(round int, suffix string) string {
 	return filepath.Join(roundsFolder, fmt.Sprint(round, suffix))
@@ -57,29 +65,65 @@ func roundFolder(round int, suffix string) string {
 
 // rounds runs the rounds after the first, each as a run in a folder of its own, and publishes the best.
 func (r *run) rounds(ctx context.Context, first *Results) (*Results, error) {
-	own := &lineage{options: r.Options, directions: r.corpus.Backtranslated}
-	own.consider(first, r.folder.path(roundFolder(0, "")))
-	reverse, history, chosen := r.reverseLineage(), []Round{newRound(0, first, nil)}, 0
-	for round := 1; round <= r.Backtranslation.Rounds; round++ {
-		r.stage = Stopped{Round: round}
-		teacher, err := r.teacher(ctx, round, own, reverse)
-		if err != nil {
-			return nil, err
-		}
-		results, generated, err := r.improve(ctx, round, own, teacher)
-		if err != nil {
-			return nil, err
-		}
-		if history = append(history, newRound(round, results, generated)); own.consider(results, results.folder) {
-			chosen = round
-		}
-		r.Progress.Printf("round %d is finished; the best on dev data is round %d", round, chosen)
-		if err := r.folder.copyOutcome(own.bestFolder, ""); err != nil {
-			return nil, err
-		}
+	incumbent, err := r.incumbent(ctx)
+	if err != nil {
+		return nil, err
 	}
-	results := own.best.withRounds(history, chosen)
+	own := &lineage{options: r.Options, directions: r.corpus.Backtranslated, best: first}
+	reverse, history, chosen := r.reverseLineage(), []Round{newRound(0, first, nil)}, 0
+	var kept *Results
+	for round := 0; ; round++ {
+		kept = own.bestBeside(incumbent, round)
+		last := round == r.Backtranslation.Rounds
+		// A run that continues passes its finished rounds again, and model/ must not go back with it.
+		if last || !r.folder.has(filepath.Join(roundFolder(round+1, ""), resultsFile)) {
+			if err := r.folder.copyOutcome(kept); err != nil {
+				return nil, err
+			}
+		}
+		if last {
+			break
+		}
+		results, generated, err := r.round(ctx, round+1, own, reverse)
+		if err != nil {
+			return nil, err
+		}
+		history = append(history, newRound(round+1, results, generated))
+		if own.consider(results) {
+			chosen = round + 1
+		}
+		r.Progress.Printf("round %d is finished; the best on dev data is round %d", round+1, chosen)
+	}
+	if kept == incumbent { // its work counts too, but it is none of these rounds
+		history, chosen = append(history, Round{}), len(history)
+	}
+	results := kept.withRounds(history, chosen)
+	results.Rounds = results.Rounds[:r.Backtranslation.Rounds+1]
+	results.Forgotten = slices.Concat(first.Forgotten, without(kept.Forgotten, first.Forgotten))
 	return results, r.folder.writeJSON(resultsFile, results)
+}
+
+// bestBeside returns the lineage's best after a round, unless the incumbent is better. Without dev
+// scores, any new round but round 0 takes its place.
+func (l *lineage) bestBeside(incumbent *Results, round int) *Results {
+	if incumbent == nil {
+		return l.best
+	}
+	unscored := len(incumbent.Dev) == 0
+	if unscored && round == 0 || incumbent.Dev.lead(l.best.Dev, l.options.Select) > 0 {
+		return incumbent
+	}
+	return l.best
+}
+
+// round makes the pairs of a round and trains the run's own model on them.
+func (r *run) round(ctx context.Context, round int, own, reverse *lineage) (*Results, []backtranslate.Counts, error) {
+	r.stage = Stopped{Round: round}
+	teacher, err := r.teacher(ctx, round, own, reverse)
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.improve(ctx, round, own, teacher)
 }
 
 // reverseLineage returns nil if the run's own model or a named one translates the monolingual text.
@@ -119,7 +163,7 @@ func (r *run) teacher(ctx context.Context, round int, own, reverse *lineage) (*m
 		if err != nil {
 			return nil, err
 		}
-		reverse.consider(results, results.folder)
+		reverse.consider(results)
 	case len(reverse.directions) > 0:
 		m, err := own.load()
 		if err != nil {
@@ -129,7 +173,7 @@ func (r *run) teacher(ctx context.Context, round int, own, reverse *lineage) (*m
 		if err != nil {
 			return nil, err
 		}
-		reverse.consider(results, results.folder)
+		reverse.consider(results)
 	}
 	return reverse.load()
 }
@@ -166,12 +210,20 @@ func (r *run) roundSteps(generated []backtranslate.Counts) int {
 
 // nested completes one training of a round.
 func (r *run) nested(ctx context.Context, round int, o Options, suffix string) (*Results, error) {
-	o.Folder, o.Backtranslation, o.Config, o.Settings, o.Chosen = r.folder.path(roundFolder(round, suffix)), Backtranslation{}, nil, nil, nil
-	o.Refreshed, o.ofRound = r.folder.refresh, true
-	if results := (&folder{dir: o.Folder}).finishedResults(); results != nil {
-		results.folder = o.Folder
+	name := roundFolder(round, suffix)
+	if suffix == "" {
+		if results, err := r.finishedRound(ctx, name); results != nil || err != nil {
+			return results, err
+		}
+	} else if results := r.folder.within(name).finishedResults(); results != nil {
 		return results, nil
 	}
+	o.Optimizer.LearningRate = cmp.Or(r.Backtranslation.LearningRate, o.Optimizer.LearningRate)
+	o.Optimizer.MuonLearningRate = cmp.Or(r.Backtranslation.MuonLearningRate, o.Optimizer.MuonLearningRate)
+	o.Folder, o.Backtranslation = r.folder.path(name), Backtranslation{}
+	o.Config, o.Settings, o.Chosen, o.Defaults, o.kept = nil, nil, nil, nil, nil
+	o.Refreshed, o.ofRound, o.pauseAt = r.folder.refresh, true, 0
+	o.began = &beginning{Search: r.began.Search, Monolingual: len(o.Data.Monolingual)}
 	results, err := runSince(ctx, o, r.started)
 	if stopped, ok := errors.AsType[Stopped](err); ok {
 		stopped.Round = round

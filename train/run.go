@@ -46,7 +46,7 @@ func runSince(ctx context.Context, o Options, started time.Time) (results *Resul
 	} else if err != nil {
 		return nil, err
 	}
-	results.folder, results.directions = o.Folder, r.corpus.modelDirections()
+	results.folder, results.selection = o.Folder, r.Select
 	return results, nil
 }
 
@@ -60,105 +60,163 @@ func (r *run) complete(ctx context.Context) (results *Results, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, device.Close()) }()
-	if r.Progress.Printf("device: %s", device.Name()); r.Team != nil {
+	r.Progress.Printf("device: %s", device.Name())
+	if r.Team != nil {
 		r.Progress.Printf("sharing the work among %s", r.Team)
 	}
 
-	if r.Options, err = r.tailored(ctx, earlier); err != nil {
+	if err := r.settle(ctx, earlier); err != nil {
 		return nil, err
 	}
-	if earlier != nil {
-		if err := r.folder.refuse(earlier.changedSettings(r.boundSettings())); err != nil {
-			return nil, err
-		}
-	}
-	if r.corpus, err = openCorpus(ctx, r.Options); err != nil {
+	corpus, now, closeData, err := openData(ctx, r.Options)
+	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, r.corpus.Close()) }()
-	manifest := newManifest(r.Options, r.corpus)
-	manifest.Device, manifest.Ranks = device.Name(), r.Team.Size()
-	manifest.inherit(earlier)
+	defer func() { err = errors.Join(err, closeData()) }()
+	r.corpus, r.Data.Pinned = corpus, corpus.Pinned // so that the rounds get the same rules, sets and files
+	r.Select.Directions = corpus.spelled(r.Select.Directions)
+	now.Select, now.Device, now.Ranks = &r.Select, device.Name(), r.Team.Size()
+	now.inherit(earlier)
 	if earlier != nil {
-		if err := r.folder.refuse(earlier.changedData(manifest)); err != nil {
+		if err := r.folder.refuse(earlier.changedData(now)); err != nil {
 			return nil, err
 		}
-		if results := r.folder.finishedResults(); results != nil && earlier.sameLength(manifest) {
-			r.Progress.Printf("%s is finished; a larger budget would continue it", r.Folder)
-			return results, nil
+		if results, err := r.alreadyTrained(ctx, earlier, now); results != nil || err != nil {
+			return results, err
 		}
 	}
 	if err := r.checkReverse(); err != nil {
 		return nil, err
 	}
-	if results, err = r.firstRound(ctx, device, earlier, manifest); err != nil {
+	if results, err = r.firstRound(ctx, device, earlier, now); err != nil {
 		return nil, err
 	}
-	if manifest.Rounds > 0 {
+	if now.Rounds > 0 {
 		return r.rounds(ctx, results)
 	}
 	return results, r.folder.writeJSON(resultsFile, results) // which marks the run as finished
 }
 
+// settle completes the options, and refuses those of another run.
+func (r *run) settle(ctx context.Context, earlier *manifest) (err error) {
+	if r.Options, err = r.tailored(ctx, earlier); err != nil || earlier == nil {
+		return err
+	}
+	if err := r.folder.refuse(earlier.forbiddenChanges(r.Options)); err != nil {
+		return err
+	}
+	for _, notice := range r.kept {
+		r.Progress.Printf("%s", notice)
+	}
+	if r.hasAddedText() && r.Backtranslation.Rounds == 0 {
+		r.Progress.Printf("the text added to data.monolingual is for back-translation; set backtranslation.rounds to use it")
+	}
+	return nil
+}
+
+// alreadyTrained returns the results of a finished run with the search that is now asked for, or nil if there is more to do.
+func (r *run) alreadyTrained(ctx context.Context, earlier *manifest, now manifest) (*Results, error) {
+	results := r.folder.finishedResults()
+	switch {
+	case results == nil || !earlier.sameLength(now):
+		return nil, nil
+	case !r.folder.searchChanged(earlier, r.Options):
+		r.Progress.Printf("%s is finished; a larger budget would continue it", r.Folder)
+		return results, nil
+	case now.Rounds > 0: // each is scored again in its turn
+		return nil, nil
+	}
+	r.stage = Stopped{Step: results.Train.Steps, Budget: now.Budget}
+	if err := r.rescore(ctx, r.folder, results); err != nil {
+		return nil, err
+	}
+	now.Build, now.Device, now.Ranks = earlier.Build, earlier.Device, earlier.Ranks // nothing was trained
+	return results, r.claim(now)
+}
+
 // firstRound trains and scores the model that any rounds of back-translation start from.
 func (r *run) firstRound(ctx context.Context, device engine.Device, earlier *manifest, now manifest) (*Results, error) {
-	f := r.folder
 	if earlier != nil && earlier.Budget == now.Budget && now.Rounds > 0 {
-		if results := f.finishedResults(); results != nil && earlier.Rounds == 0 {
-			if err := f.keepFirstRound(results); err != nil {
-				return nil, err
-			}
-		}
-		if results := (&folder{dir: f.path(roundFolder(0, ""))}).finishedResults(); results != nil {
-			if err := os.RemoveAll(f.path(resultsFile)); err != nil { // each round has its own
-				return nil, err
-			}
-			return results, r.claim(now)
+		if results, err := r.resumeRounds(ctx, earlier, now); results != nil || err != nil {
+			return results, err
 		}
 	}
-	end, m, err := r.train(ctx, device, earlier, now)
+	results, err := r.train(ctx, device, earlier, now)
+	if err != nil || now.Rounds == 0 {
+		return results, err
+	}
+	return results, r.folder.keepFirstRound(results)
+}
+
+// resumeRounds returns the results of round 0 if it is finished, and then marks the run as unfinished.
+func (r *run) resumeRounds(ctx context.Context, earlier *manifest, now manifest) (*Results, error) {
+	f := r.folder
+	if results := f.finishedResults(); results != nil && earlier.Rounds == 0 {
+		if err := f.keepFirstRound(results); err != nil {
+			return nil, err
+		}
+	}
+	if f.within(roundFolder(0, "")).finishedResults() == nil {
+		return nil, nil
+	}
+	if err := os.RemoveAll(f.path(resultsFile)); err != nil { // each round has its own
+		return nil, err
+	}
+	if err := r.claim(now); err != nil {
+		return nil, err
+	}
+	return r.finishedRound(ctx, roundFolder(0, ""))
+}
+
+// train trains to the end of the budget, and scores the model that is kept.
+func (r *run) train(ctx context.Context, device engine.Device, earlier *manifest, now manifest) (*Results, error) {
+	saved, err := r.folder.loadCheckpoint()
+	if err != nil {
+		return nil, err
+	}
+	if saved == nil && r.folder.has(resultsFile) {
+		return nil, fmt.Errorf("%s is finished and its checkpoints are gone, so it cannot continue; "+
+			"train into a new folder with --out", r.Folder)
+	}
+	end, err := r.runLoop(ctx, device, saved, earlier, now)
 	if err != nil {
 		return nil, err
 	}
 	r.stage = Stopped{Step: end.Step, Budget: end.Plan.Budget}
-	results, err := r.test(ctx, end, m)
-	if err != nil || now.Rounds == 0 {
-		return results, err
-	}
-	return results, f.keepFirstRound(results)
+	return r.test(ctx, end)
 }
 
-// train returns the final state and the model that is kept.
-func (r *run) train(ctx context.Context, device engine.Device, earlier *manifest, now manifest) (state, *model.Model, error) {
-	saved, err := r.folder.loadCheckpoint()
-	if err != nil {
-		return state{}, nil, err
-	}
-	if saved == nil && r.folder.has(resultsFile) {
-		return state{}, nil, fmt.Errorf("%s is finished and its checkpoints are gone, so it cannot continue; train into a new folder with --out", r.Folder)
-	}
+// ending is what a training came to.
+type ending struct {
+	state
+	// model is the one that is kept, with every direction of the corpus.
+	model  *model.Model
+	claims *claims
+}
+
+// runLoop frees the learner before it returns, since the tests need the device.
+func (r *run) runLoop(ctx context.Context, device engine.Device, saved *checkpoint, earlier *manifest, now manifest) (
+	ending, error,
+) {
 	l, release, err := r.newLoop(device, saved)
 	if err != nil {
-		return state{}, nil, err
+		return ending{}, err
 	}
 	defer release()
-	if err := r.begin(l, earlier, now); err != nil {
-		return state{}, nil, err
+	if err := r.begin(ctx, l, earlier, now); err != nil {
+		return ending{}, err
 	}
 	if err := l.run(ctx); err != nil {
-		return state{}, nil, err
+		return ending{}, err
 	}
 	if l.Step < l.Plan.Budget {
 		r.Progress.Printf("stopping early: %d validations have not beaten step %d", l.Stale, l.Best.Step)
 	}
-	if l.best != nil {
-		return l.state, l.best, nil
+	end := ending{state: l.state, model: l.best, claims: l.claims}
+	if end.model == nil {
+		end.model, err = l.learner.Model()
 	}
-	m, err := l.learner.Model()
-	if err != nil {
-		return state{}, nil, err
-	}
-	return l.state, m, r.folder.saveModel(m) // an earlier call may have died just after its last checkpoint
+	return end, err
 }
 
 // newLoop builds all that training needs, from a checkpoint if there is one, and writes nothing.
@@ -172,7 +230,7 @@ func (r *run) newLoop(device engine.Device, saved *checkpoint) (l *loop, release
 	if err != nil {
 		return nil, nil, err
 	}
-	l = &loop{options: r.Options, sampler: c.sampler, recorder: r.folder, now: time.Now}
+	l = &loop{options: r.Options, sampler: c.sampler, recorder: r.folder, claims: r.newClaims(), now: time.Now}
 	if saved != nil {
 		l.state = saved.state
 	}
@@ -212,6 +270,9 @@ func (r *run) newLoop(device engine.Device, saved *checkpoint) (l *loop, release
 	}
 	if l.Best != nil {
 		l.best = m.With(saved.best)
+		if l.Best.Step == 0 && l.claims != nil { // a checkpoint of a version 1 run does not say so
+			l.Best.Unlearned = l.claims.added
+		}
 	}
 	r.announce(l, m)
 	return l, learner.Close, nil
@@ -242,7 +303,7 @@ func (r *run) announce(l *loop, m *model.Model) {
 }
 
 // begin makes the folder agree with the loop's state. Nothing is written before it.
-func (r *run) begin(l *loop, earlier *manifest, now manifest) (err error) {
+func (r *run) begin(ctx context.Context, l *loop, earlier *manifest, now manifest) (err error) {
 	f := r.folder
 	// What a smaller budget came to moves aside first: beside the new manifest it would pass for its own.
 	if err := f.setAside(resultsFile, "results-%d.json", l.Step); err != nil {
@@ -259,16 +320,33 @@ func (r *run) begin(l *loop, earlier *manifest, now manifest) (err error) {
 	if err := r.corpus.WriteDropped(f.path(data.DroppedFile)); err != nil {
 		return err
 	}
-	if l.Rows, err = f.openMetrics(l.Rows); err != nil || l.best == nil {
+	if l.Rows, err = f.openMetrics(l.Rows); err != nil {
 		return err
 	}
-	return f.saveModel(l.best)
+	incumbent, err := r.incumbent(ctx)
+	if err != nil {
+		return err
+	}
+	if incumbent != nil {
+		r.Progress.Printf("%s stays that of %s until a new round beats it", f.path(modelFolder), incumbent.KeptFrom)
+		f.modelIn = roundFolder(0, "")
+		if err := f.copyOutcome(incumbent); err != nil {
+			return err
+		}
+	}
+	if l.best == nil {
+		return nil
+	}
+	return l.saveModel(l.best, l.Best.Unlearned)
 }
 
 // claim binds the folder to a manifest.
 func (r *run) claim(m manifest) error {
-	if err := r.folder.writeJSON(manifestFile, m); err != nil || r.Config == nil {
+	if err := r.folder.writeJSON(manifestFile, m); err != nil {
 		return err
 	}
-	return r.folder.writeText(configFile, string(r.Config))
+	if err := r.folder.writeHeldOut(r.corpus.Prepared); err != nil || r.Config == nil {
+		return err
+	}
+	return r.folder.writeEditable(configFile, r.Config)
 }

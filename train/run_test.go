@@ -192,9 +192,9 @@ func TestALargerBudgetContinues(t *testing.T) {
 
 func TestALargerBudgetRenewsPatience(t *testing.T) {
 	o := toyOptions(t)
-	// Updates too small to change a weight never improve on the first validation.
+	// Updates too small to change a weight never improve on the first validation. Patience counts after the warm-up of 5.
 	o.Optimizer.LearningRate, o.Optimizer.MuonLearningRate, o.ValidateEvery, o.Patience = 1e-30, 1e-30, 2, new(2)
-	for budget, want := range []int{6, 10} {
+	for budget, want := range []int{8, 12} {
 		o.Budget.Steps = 20 + budget
 		if got := mustRun(t, o).Train; got.Steps != want || got.BestStep != 2 || !got.StoppedEarly {
 			t.Errorf("got %+v, want an early stop at step %d", got, want)

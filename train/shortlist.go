@@ -5,8 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/shortlist"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/translate"
@@ -21,14 +20,24 @@ func WriteShortlist(ctx context.Context, dir string, o Options, sizes shortlist.
 	if err != nil {
 		return err
 	}
+	// The folder's run, if it has one, says which lines were held out.
+	earlier, _ := (&folder{dir: filepath.Dir(translate.ModelDir(dir))}).readManifest()
+	if o, err = o.tailored(ctx, earlier); err != nil {
+		return err
+	}
 	corpus, err := Prepare(ctx, o)
 	if err != nil {
 		return err
 	}
 	sizes.Threads, sizes.Progress = o.Threads, o.Progress
+	spelled := map[lang.Direction]lang.Direction{}
 	list, err := shortlist.Learn(ctx, m, func(yield func(shortlist.Pair) bool) {
 		for pair := range corpus.Pairs() {
-			if !yield(shortlist.Pair{Direction: lang.Direction{From: pair.From, To: pair.To}, Source: pair.Source, Target: pair.Target}) {
+			d := lang.Direction{From: pair.From, To: pair.To}
+			if _, seen := spelled[d]; !seen {
+				spelled[d] = spelledAs(m.Directions, d)
+			}
+			if !yield(shortlist.Pair{Direction: spelled[d], Source: pair.Source, Target: pair.Target}) {
 				return
 			}
 		}
@@ -37,7 +46,7 @@ func WriteShortlist(ctx context.Context, dir string, o Options, sizes shortlist.
 		return err
 	}
 	path := filepath.Join(translate.ModelDir(dir), shortlist.FileName)
-	if err := maybe.WriteFile(path, list.Bytes(m.BPE), 0o666); err != nil {
+	if err := atomicfile.WriteBytes(path, list.Bytes(m.BPE)); err != nil {
 		return err
 	}
 	o.Progress.Printf("wrote %s; translate with --shortlist to use it", path)

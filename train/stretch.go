@@ -2,7 +2,6 @@ package train
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,10 +28,8 @@ func (m *manifest) inherit(earlier *manifest) {
 	if earlier == nil {
 		return
 	}
-	chosen := map[string]string{} // a key that this call was given may be open again in the next
-	maps.Copy(chosen, earlier.Chosen)
-	maps.Copy(chosen, m.Chosen)
-	m.Stretches, m.Chosen = earlier.Stretches, chosen
+	m.Stretches = earlier.Stretches
+	m.Chosen = merged(earlier.Chosen, m.Chosen) // a key that this call was given may be open again in the next
 }
 
 // trainingFrom notes that training goes on after a step. Whatever had followed that step was lost.

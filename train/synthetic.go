@@ -38,7 +38,12 @@ func (r *run) generate(ctx context.Context, name string, directions []lang.Direc
 			if d.To != text.Language {
 				continue
 			}
-			if job.Name, job.Direction, job.Text = text.Name, d, text; job.Search.Sampling != nil {
+			if back := spelledAs(teacher.Directions, d.Reverse()); !teacher.Translates(back) {
+				return nil, nil, fmt.Errorf("pairs for %s need a model that translates %s, and none has learned that; "+
+					"continue with a larger budget, or name one in backtranslation.model", d, back)
+			}
+			job.Name, job.Direction, job.Text = text.Name, d, text
+			if job.Search.Sampling != nil {
 				sampling := *job.Search.Sampling
 				sampling.Seed, job.Search.Sampling = shuffle.Mix(seed, uint64(len(generated))), &sampling
 			}
@@ -73,7 +78,7 @@ func (r *run) checkReverse() error {
 		return nil
 	}
 	for _, d := range lang.Reversed(r.corpus.Backtranslated) {
-		if !m.Translates(d) {
+		if !m.Translates(spelledAs(m.Directions, d)) {
 			return fmt.Errorf("backtranslation.model: it translates %v, and pairs for %s need %s; name another model, or limit backtranslation.directions",
 				m.Directions, d.Reverse(), d)
 		}

@@ -21,9 +21,12 @@ type validation struct {
 	BLEU float64 `json:"bleu"`
 	ChrF float64 `json:"chrf"`
 	Sets Scores  `json:"sets"`
+	// Unlearned are the directions that fine-tuning adds, and in which the model does not yet write the target language.
+	Unlearned []lang.Direction `json:"unlearned,omitempty"`
 }
 
-// beats lets the loss decide between equal scores, such as the zeros of a model that has just begun.
+// beats prefers the model that has learned more directions. The loss decides between equal scores,
+// such as the zeros of a model that has just begun.
 func (v validation) beats(other validation, metric string) bool {
 	order := 0
 	switch metric {
@@ -32,7 +35,7 @@ func (v validation) beats(other validation, metric string) bool {
 	case "chrf":
 		order = cmp.Compare(v.ChrF, other.ChrF)
 	}
-	return cmp.Or(order, cmp.Compare(other.Loss, v.Loss)) > 0
+	return cmp.Or(len(other.Unlearned)-len(v.Unlearned), order, cmp.Compare(other.Loss, v.Loss)) > 0
 }
 
 func (v validation) describe(epochs float64, best bool) string {
@@ -41,6 +44,9 @@ func (v validation) describe(epochs float64, best bool) string {
 	fmt.Fprintf(&text, "step %d, epoch %.1f: dev "+scores, v.Step, epochs, v.Loss, v.BLEU, v.ChrF)
 	if best {
 		text.WriteString(", best so far")
+	}
+	if len(v.Unlearned) > 0 {
+		fmt.Fprintf(&text, "; not yet learned: %v", v.Unlearned)
 	}
 	if len(v.Sets) > 1 {
 		for _, set := range v.Sets {
@@ -55,7 +61,8 @@ type validator struct {
 	scorer
 	sets     []data.Set
 	encoded  []data.Batch // of each set
-	selected []int        // the sets that count
+	search   translate.Options
+	selected []int // the sets that count
 	// loss is that of the model being validated, which is the learner's current one.
 	loss func(source, target [][]int32) (float64, error)
 }
@@ -63,6 +70,7 @@ type validator struct {
 // newValidator lets the selection name directions that only later rounds train.
 func newValidator(o Options, sets []data.Set, later []lang.Direction, m *model.Model) (*validator, error) {
 	v := &validator{scorer: scorer{Machine: o.Machine, bleu: o.BLEU}, sets: sets}
+	v.search = translate.Options{Beam: 1, MaxLengthRatio: o.began.Search.MaxLengthRatio}
 	for _, d := range o.Select.Directions {
 		inRound := o.Data.Backtranslation != nil && o.Data.Backtranslation.Corpora != nil
 		if !inRound && !slices.Contains(later, d) && !slices.ContainsFunc(sets, func(set data.Set) bool { return set.Direction == d }) {
@@ -103,7 +111,7 @@ func (v *validator) score(ctx context.Context, m *model.Model) (validation, erro
 	if err != nil {
 		return validation{}, err
 	}
-	results, err := v.scoreSets(ctx, translator, v.sets, translate.Options{Beam: 1})
+	results, err := v.scoreSets(ctx, translator, v.sets, v.search)
 	if err := errors.Join(err, translator.Close()); err != nil {
 		return validation{}, err
 	}

@@ -17,7 +17,7 @@ import (
 // Config is a whole configuration. [Load] fills in every value that does not depend on the corpus,
 // and the options that it gives know how to settle the others.
 type Config struct {
-	Seed            uint64          `key:"seed" default:"1" range:"[0,)" doc:"Every random choice derives from it."`
+	Seed            uint64          `key:"seed" default:"1" range:"[0,)" doc:"Every random choice of training derives from it."`
 	Directions      []direction     `key:"directions" default:"auto" doc:"What to train, such as [en>de, de>en], or all. Auto is first>second with two languages, else all that have data."`
 	Data            Data            `key:"data" doc:"The corpora."`
 	Text            Text            `key:"text" doc:"Rewriting of text before it is split; kept with the model."`
@@ -32,7 +32,7 @@ type Config struct {
 	source string // what errors call the file
 	folder string // that relative paths start from
 	given  layer  // what the file and --set said
-	chosen layer  // what the corpus decided
+	chosen layer  // what the corpus decided, and the defaults that a run began with
 	kind   string // of the architecture
 	// These are of model.from.
 	base           *model.Model
@@ -75,12 +75,12 @@ type Model struct {
 // Train is the section "train".
 type Train struct {
 	MaxEpochs        *float64       `key:"max_epochs" default:"auto" or:"max_steps" is:"free" range:"(0,1000000]" doc:"The budget in passes over the data."`
-	MaxSteps         *int           `key:"max_steps" or:"max_epochs" is:"free" range:"[1,)" doc:"The budget in updates."`
+	MaxSteps         *int           `key:"max_steps" or:"max_epochs" is:"free" range:"[1,1000000000]" doc:"The budget in updates."`
 	BatchTokens      *int           `key:"batch_tokens" default:"auto" or:"batch_sentences" range:"[1,16777216]" doc:"Real target tokens in one update, which is split if it does not fit in memory."`
 	BatchSentences   *int           `key:"batch_sentences" or:"batch_tokens" range:"[1,1048576]" doc:"Sentences in one update."`
 	Optimizer        string         `key:"optimizer" default:"muon" choices:"muon adamw adagrad" doc:"Muon updates the layers' matrices and leaves the rest to Adam."`
-	LearningRate     *float64       `key:"learning_rate" default:"auto" range:"(0,)" doc:"The peak rate of Adam or Adagrad. Auto follows the optimizer and the width."`
-	MuonLearningRate *float64       `key:"muon_learning_rate" default:"auto" range:"(0,)" doc:"The peak rate of Muon. Auto follows the width."`
+	LearningRate     *float64       `key:"learning_rate" default:"auto" range:"(0,)" doc:"The peak rate of Adam or Adagrad. Auto follows the optimizer and the width, and is lower in fine-tuning."`
+	MuonLearningRate *float64       `key:"muon_learning_rate" default:"auto" range:"(0,)" doc:"The peak rate of Muon. Auto follows the width, and is lower in fine-tuning."`
 	Betas            [2]float64     `key:"betas" default:"[0.9, 0.98]" range:"[0,1)" doc:"The decay of Adam's two moments."`
 	WeightDecay      *float64       `key:"weight_decay" default:"auto" range:"[0,1]" doc:"Decoupled decay of the layers' matrices."`
 	ClipNorm         float64        `key:"clip_norm" default:"1" range:"[0,)" doc:"The largest norm of the gradient; 0 never clips."`
@@ -89,12 +89,12 @@ type Train struct {
 	BothWays         *float64       `key:"both_ways" default:"auto" range:"[0,1)" doc:"For a model of one direction: the first part of the budget, in which every other pair is learned backwards."`
 	Denoising        float64        `key:"denoising" default:"0" range:"[0,1)" doc:"The share of a batch that is data.monolingual, to be restored from a noised copy."`
 	Schedule         string         `key:"schedule" default:"linear" choices:"linear inverse-sqrt constant" doc:"What the rate does after warm-up."`
-	WarmupSteps      *int           `key:"warmup_steps" default:"auto" range:"[0,)" doc:"Updates over which the rate rises to its peak. Auto follows the width."`
+	WarmupSteps      *int           `key:"warmup_steps" default:"auto" range:"[0,1000000000]" doc:"Updates over which the rate rises to its peak. Auto follows the width."`
 	DecayFraction    float64        `key:"decay_fraction" default:"0.6" range:"(0,1]" doc:"The last part of the budget, over which the linear schedule falls to zero."`
 	AverageDecay     float64        `key:"average_decay" default:"0" range:"[0,1)" doc:"Validate and keep a moving average of the weights with this decay, such as 0.999; 0 keeps none."`
 	ValidateEvery    *int           `key:"validate_every" default:"auto" range:"[1,)" doc:"Updates between validations. Auto keeps them to a small share of the run."`
 	Select           Select         `key:"select" doc:"What \"best\" means."`
-	Patience         *int           `key:"patience" default:"auto" range:"[0,)" doc:"Stop after this many validations without a better score; 0 never does. Auto waits for 10 of them and 5,000 updates."`
+	Patience         *int           `key:"patience" default:"auto" range:"[0,)" doc:"Stop after this many validations without a better score, not counting the warm-up; 0 never does. Auto waits for 10 of them and 5,000 updates."`
 	CheckpointEvery  train.Interval `key:"checkpoint_every" default:"10m" doc:"A duration or a number of updates."`
 	LogEvery         int            `key:"log_every" default:"50" range:"[1,)" doc:"Updates between the training rows of metrics.jsonl."`
 }

@@ -31,7 +31,7 @@ var captions = data.Size{Directions: 1, Pairs: 29_000, Tokens: 400_000, Text: 80
 // load saves text as run.yaml in a folder and reads it as `tolk train` does.
 func load(dir, text string, sets ...string) (train.Options, error) {
 	o, err := loadFor(captions, dir, text, sets...)
-	o.Chosen = nil
+	o.Chosen, o.Defaults, o.Restore = nil, nil, nil
 	return o, err
 }
 

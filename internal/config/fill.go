@@ -2,20 +2,10 @@ package config
 
 import (
 	"cmp"
-	"math"
 	"strconv"
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/model"
-)
-
-// The recipe at recipeWidth and below. Wider models take smaller steps and warm up for longer.
-const (
-	recipeWidth  = 128
-	adamRate     = 0.004
-	muonRate     = 0.01
-	adagradRate  = 0.03
-	recipeWarmup = 100
 )
 
 // fill replaces auto wherever the choice does not depend on the corpus.
@@ -44,17 +34,7 @@ func (c *Config) fill() error {
 	}
 	choose(&m.TiedEmbeddings, preset.TiedEmbeddings)
 
-	t, widening := &c.Train, max(1, float64(*m.Width)/recipeWidth)
-	switch t.Optimizer {
-	case "adagrad":
-		choose(&t.LearningRate, twoDigits(adagradRate/math.Sqrt(widening)))
-	case "adamw":
-		choose(&t.LearningRate, twoDigits(adamRate/widening))
-	default: // Adam has only the embeddings, norms and biases, which mind the width less
-		choose(&t.LearningRate, twoDigits(adamRate/math.Sqrt(widening)))
-	}
-	choose(&t.MuonLearningRate, twoDigits(muonRate/math.Sqrt(widening)))
-	choose(&t.WarmupSteps, int(recipeWarmup*widening))
+	c.fillRates()
 
 	search := model.DefaultSearch()
 	if c.base != nil {

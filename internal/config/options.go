@@ -42,6 +42,7 @@ func (c *Config) TrainOptions(folder string) (train.Options, error) {
 		LogEvery:        t.LogEvery,
 		Config:          c.YAML(),
 		Settings:        c.settings(),
+		Defaults:        c.openDefaults(),
 		Base:            c.base,
 		BaseIdentifier:  c.baseIdentifier,
 	}
@@ -52,6 +53,7 @@ func (c *Config) TrainOptions(folder string) (train.Options, error) {
 	if o.Backtranslation, err = c.backtranslation(); err != nil {
 		return o, err
 	}
+	o.Restore = c.restorer(o)
 	return o, c.validateData(o.Data)
 }
 

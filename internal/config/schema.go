@@ -20,6 +20,7 @@ const auto = "auto"
 //	key      its name in YAML
 //	doc      what it means
 //	default  its value, in YAML, when it is not given
+//	was      its value in the runs that were stored before the key existed
 //	range    the interval that a number must lie in, such as [0,1)
 //	choices  the words that it may be
 //	or       the keys beside it that say the same thing another way; only one may be given

@@ -24,6 +24,8 @@ func (c *Config) tailor(corpora data.Options) func(context.Context, train.Machin
 	asNow := *c // an experiment goes on to change the seed
 	return func(ctx context.Context, m train.Machine, earlier map[string]string) (train.Options, error) {
 		values := map[string]string{}
+		earlier = maps.Clone(earlier)
+		maps.DeleteFunc(earlier, func(_, value string) bool { return value == auto })
 		if slices.ContainsFunc(asNow.openKeys(), func(path string) bool { return earlier[path] == "" }) {
 			corpora := corpora
 			corpora.Progress = m.Progress
