@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/tolk-mt/tolk/internal/parallel"
 	"github.com/tolk-mt/tolk/internal/progress"
 )
 
@@ -55,10 +56,10 @@ func (o *Options) complete() error {
 		return fmt.Errorf("unknown model %q; choose %s, %s or %s", o.Model, Model1, Model2, HMM)
 	case !slices.Contains(symmetries, o.Symmetry):
 		return fmt.Errorf("unknown symmetrisation %q; choose one of %v", o.Symmetry, symmetries)
-	case o.Iterations < 1 || o.Iterations > 1000 || o.Threads < 1 || o.Threads > 1024:
-		return errors.New("choose from 1 to 1000 iterations, and from 1 to 1024 threads")
+	case o.Iterations < 1 || o.Iterations > 1000:
+		return errors.New("choose from 1 to 1000 iterations")
 	}
-	return nil
+	return parallel.CheckThreads(o.Threads)
 }
 
 // Pair is the words of a sentence and of its translation.

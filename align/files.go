@@ -14,9 +14,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 )
 
@@ -71,7 +70,7 @@ func Write(ctx context.Context, out io.Writer, sentences iter.Seq2[[2]string, er
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
 	if o.Table != "" {
-		if err := maybe.WriteFile(o.Table, formatTable(a.Table(leastListed)), 0o666); err != nil {
+		if err := atomicfile.WriteBytes(o.Table, formatTable(a.Table(leastListed))); err != nil {
 			return err
 		}
 	}

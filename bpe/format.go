@@ -9,8 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 )
 
 // FileName is what a model folder calls its subword model.
@@ -80,7 +81,7 @@ func (m *Model) Save(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), fs.ModePerm); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, m.Bytes(), 0o644)
+	return atomicfile.WriteBytes(path, m.Bytes())
 }
 
 // Bytes returns the model in SentencePiece's format.
