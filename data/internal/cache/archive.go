@@ -19,6 +19,9 @@ import (
 // Archive is a local zip or tar file. The ending of its Name says which.
 type Archive struct{ Name, File, SHA256 string }
 
+// ErrNoMember starts the error for a name that an archive lacks.
+var ErrNoMember = errors.New("it holds no")
+
 // Member is the cached copy of a file in an archive.
 type Member struct{ File, SHA256 string }
 
@@ -102,9 +105,9 @@ func copyMembers(ctx context.Context, a Archive, wanted map[string]string) error
 			continue
 		}
 		if i := slices.IndexFunc(found, func(other string) bool { return strings.EqualFold(path.Base(other), path.Base(name)) }); i >= 0 {
-			return fmt.Errorf("it holds no %s; did you mean %q?", name, found[i])
+			return fmt.Errorf("%w %s; did you mean %q?", ErrNoMember, name, found[i])
 		}
-		return fmt.Errorf("it holds no regular file %s, but %s", name, DescribeMembers(found))
+		return fmt.Errorf("%w regular file %s, but %s", ErrNoMember, name, DescribeMembers(found))
 	}
 	return nil
 }

@@ -17,8 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/lock"
 	"github.com/tolk-mt/tolk/internal/progress"
 )
@@ -90,7 +89,7 @@ func (c *Cache) Folder(ctx context.Context, name string, files map[string][]byte
 			if found, err := os.ReadFile(file); err == nil && bytes.Equal(found, content) {
 				continue
 			}
-			if err := maybe.WriteFile(file, content, 0o666); err != nil {
+			if err := atomicfile.WriteBytes(file, content); err != nil {
 				return Unwritable(err)
 			}
 		}

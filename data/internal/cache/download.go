@@ -12,9 +12,19 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/tolk-mt/tolk/data/internal/unpack"
 )
 
-const downloadAttempts = 4
+const (
+	downloadAttempts = 4
+	// longestPause is the most that a server may ask to be left alone for.
+	longestPause = 15 * time.Minute
+	// rateLimitFactor lengthens the pauses after too many requests, if the server names none.
+	rateLimitFactor = 20
+)
 
 // transient is a failure that another attempt may not meet.
 type transient struct{ error }
@@ -30,8 +40,14 @@ func (c *Cache) Download(ctx context.Context, address *url.URL, name, want strin
 	}
 	err = c.With(ctx, "downloads", key, func(path string) error {
 		file = path
-		if sum, err = c.Hash(ctx, file); err == nil && sum == readSum(file+".sha256") {
+		sum, err = c.Hash(ctx, file)
+		whole := err == nil && sum == readSum(file+".sha256")
+		if whole && checkContent(file, sum, want) == nil {
 			return nil
+		}
+		if whole { // but no corpus; should it stay, it is refused again
+			_ = os.Remove(file)
+			_ = os.Remove(file + ".sha256")
 		}
 		sum, err = c.download(ctx, address, name, want, file)
 		return err
@@ -55,14 +71,16 @@ func (c *Cache) download(ctx context.Context, address *url.URL, name, want, file
 	if err != nil {
 		return "", Unwritable(err)
 	}
-	if err := errors.Join(c.getWithRetries(ctx, &transfer{address: address, out: out}, name), out.Close()); err != nil {
+	t := &transfer{hub: hubFromEnvironment(), out: out}
+	t.address = t.hub.mirrored(address)
+	if err := errors.Join(c.getWithRetries(ctx, t, name), out.Close()); err != nil {
 		return "", err
 	}
 	if sum, err = hashFile(partial); err != nil {
 		return "", err
 	}
-	if want != "" && sum != want {
-		return "", fmt.Errorf("its sha256 checksum is %s, not %s; if the file has changed on purpose, update data.checksums", sum, want)
+	if err := checkContent(partial, sum, want); err != nil {
+		return "", err
 	}
 	if err := writeSum(file+".sha256", sum); err != nil {
 		return "", err
@@ -70,11 +88,27 @@ func (c *Cache) download(ctx context.Context, address *url.URL, name, want, file
 	return sum, os.Rename(partial, file)
 }
 
+// checkContent refuses a file with the wrong checksum, and a web page or pointer that no checksum vouches for.
+func checkContent(file, sum, want string) error {
+	if sum == want {
+		return nil
+	}
+	err := unpack.CheckGenuine(file)
+	if err != nil || want == "" {
+		return err
+	}
+	return fmt.Errorf("its sha256 checksum is %s, not %s; if the file has changed on purpose, update data.checksums",
+		sum, want)
+}
+
 // transfer is a download in progress, which outlasts its attempts.
 type transfer struct {
 	address *url.URL
-	out     *os.File
-	done    int64
+	hub     hub
+	// answer is the last one, without its body, or nil.
+	answer *http.Response
+	out    *os.File
+	done   int64
 	// size and version are what the server said of the whole file: -1 and "" if nothing.
 	size    int64
 	version string
@@ -97,13 +131,26 @@ func (c *Cache) getWithRetries(ctx context.Context, t *transfer, name string) er
 			return fmt.Errorf("%w (%d attempts); check the connection, or fetch the files yourself and set data.root to their folder",
 				err, attempt)
 		}
-		c.progress.Printf("%s: %v; trying again", name, err)
+		pause := c.pauseAfter(attempt, t.answer)
+		if pause > longestPause {
+			return fmt.Errorf("%w, and asks for a pause of %s; try again then", err, pause.Round(time.Second))
+		}
+		c.progress.Printf("%s: %v; trying again in %s", name, err, pause.Round(100*time.Millisecond))
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(c.retryAfter << (attempt - 1)):
+		case <-time.After(pause):
 		}
 	}
+}
+
+// pauseAfter doubles with each attempt, unless the answer has Retry-After.
+func (c *Cache) pauseAfter(attempt int, answer *http.Response) time.Duration {
+	first := c.retryAfter
+	if answer != nil && answer.StatusCode == http.StatusTooManyRequests {
+		first *= rateLimitFactor
+	}
+	return retryablehttp.DefaultBackoff(first, longestPause, attempt-1, answer)
 }
 
 // get makes one attempt, and reports whether the server went on where the last one ended.
@@ -125,7 +172,8 @@ func (c *Cache) get(ctx context.Context, t *transfer) (resumed bool, err error) 
 			request.Header.Set("If-Range", t.version)
 		}
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := t.hub.client().Do(request)
+	t.answer = response
 	if err != nil {
 		return false, transient{withoutURL(err)}
 	}
@@ -172,16 +220,8 @@ func (t *transfer) accept(response *http.Response) (resumed bool, err error) {
 		t.done = 0
 		return false, transient{errors.New("the server did not send the rest of the same file")}
 	case code != http.StatusOK:
-		return false, fmt.Errorf("the server answered %s; check the address and any credentials", response.Status)
+		return false, fmt.Errorf("the server answered %s; %s", response.Status, t.hub.remedy(response))
 	}
 	t.done, t.size, t.version = 0, response.ContentLength, version
 	return false, t.out.Truncate(0)
-}
-
-// withoutURL removes the address, and so its credentials, from an error of the HTTP client.
-func withoutURL(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	}
-	return err
 }

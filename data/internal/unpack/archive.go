@@ -25,7 +25,7 @@ func Walk(local, name string, visit Visit) error {
 		return err
 	}
 	w := walker{visit: visit, room: Limit(info.Size())}
-	if strings.EqualFold(path.Ext(name), ".zip") {
+	if isZip(name) {
 		return w.zip(local)
 	}
 	return w.tar(local, name)

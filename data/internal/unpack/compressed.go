@@ -31,16 +31,18 @@ var ErrExpansion = fmt.Errorf("it unpacks to more than %d times its size; if you
 func Limit(packed int64) int64 { return max(alwaysAllowed, maxExpansion*packed) }
 
 type compression struct {
-	name string
-	open func(io.Reader) (io.Reader, error)
+	name, magic string
+	open        func(io.Reader) (io.Reader, error)
 }
 
 var (
-	gzipped = compression{"gzip", func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }}
-	xzipped = compression{"xz", func(r io.Reader) (io.Reader, error) { return xz.NewReader(bufio.NewReader(r)) }}
-	bzipped = compression{"bzip2", func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }}
+	gzipped = compression{"gzip", "\x1f\x8b", func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }}
+	xzipped = compression{"xz", "\xfd7zXZ", func(r io.Reader) (io.Reader, error) {
+		return xz.NewReader(bufio.NewReader(r))
+	}}
+	bzipped = compression{"bzip2", "BZh", func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }}
 	// Without concurrency the decoder starts no goroutine, and need not be closed.
-	zstandard = compression{"zstd", func(r io.Reader) (io.Reader, error) {
+	zstandard = compression{"zstd", "\x28\xb5\x2f\xfd", func(r io.Reader) (io.Reader, error) {
 		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	}}
 

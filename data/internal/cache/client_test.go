@@ -1,0 +1,138 @@
+package cache
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tolk-mt/tolk/internal/progress"
+)
+
+func send(text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }
+}
+
+func redirect(to string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", to)
+		w.WriteHeader(http.StatusFound)
+	}
+}
+
+func failure(t *testing.T, c *Cache, address *url.URL, want, part string) {
+	t.Helper()
+	_, _, err := c.Download(t.Context(), address, "train.en", want)
+	if err == nil || !strings.Contains(err.Error(), part) || strings.Contains(err.Error(), "secret") {
+		t.Errorf("want an error with %q and no secret, got %v", part, err)
+	}
+}
+
+func TestWebPagesAndPointersAreRefusedAndNotKept(t *testing.T) {
+	for text, what := range map[string]string{
+		"<!DOCTYPE html>\n<html><body>Sign in</body></html>\n":                 "web page",
+		"\ufeff\n<!-- proxy -->\n<HTML lang=en>\n":                             "web page",
+		"version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 12\n": "Git LFS pointer",
+	} {
+		c, address, _ := serve(t, send(text))
+		failure(t, c, address, Key([]byte(content)), what)
+
+		anonymous := *address
+		anonymous.User = nil
+		stored := filepath.Join(c.dir, "downloads", Key([]byte(anonymous.String())))
+		must(t, os.WriteFile(stored, []byte(text), 0o666)) // as an earlier release kept it
+		must(t, writeSum(stored+".sha256", Key([]byte(text))))
+		failure(t, c, address, "", what)
+		left, _ := filepath.Glob(stored + "*")
+		if len(left) != 1 || filepath.Ext(left[0]) != ".lock" {
+			t.Errorf("%q left %v", text, left)
+		}
+	}
+	c, address, _ := serve(t, send("<p>Markup is text.</p>\n<html> is a tag.\n"))
+	_, _, err := c.Download(t.Context(), address, "train.en", "")
+	must(t, err)
+}
+
+// elsewhere is a server that fails the test if a secret reaches it.
+func elsewhere(t *testing.T) *url.URL {
+	t.Helper()
+	_, address, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		seen := fmt.Sprint(r.URL, r.Header)
+		if strings.Contains(seen, "secret") || r.Header.Get("Authorization") != "" {
+			t.Errorf("another server got %s", seen)
+		}
+		whole(w, r)
+	})
+	address.User, address.RawQuery = nil, ""
+	return address
+}
+
+func TestARedirectCarriesNoCredentials(t *testing.T) {
+	c, address, _ := serve(t, redirect(elsewhere(t).String()))
+	download(t, c, address)
+	c, address, _ = serve(t, redirect("/signed?signature=secret"), redirect(elsewhere(t).String()))
+	download(t, c, address)
+	c, address, _ = serve(t, redirect("/%zz?key=secret"))
+	failure(t, c, address, "", "Location")
+}
+
+func TestTheTokenGoesToTheHubAlone(t *testing.T) {
+	storage := elsewhere(t)
+	c, address, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer hf_secret":
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.URL.Path == "/train.en":
+			redirect("/renamed")(w, r)
+		default:
+			redirect(storage.String())(w, r)
+		}
+	})
+	address.User = nil
+	t.Setenv("HF_ENDPOINT", "http://"+address.Host+"/")
+	t.Setenv("HF_TOKEN", "")
+	failure(t, c, address, "", "set HF_TOKEN")
+	t.Setenv("HF_TOKEN", "hf_secret\r\n")
+	download(t, c, address)
+	download(t, c, storage)
+}
+
+func TestAnEndpointStandsInForTheDefaultHub(t *testing.T) {
+	t.Setenv("HF_ENDPOINT", "https://mirror.example/hub")
+	for given, want := range map[string]string{
+		defaultHub + "/datasets/a/b%20c?download=true": "https://mirror.example/hub/datasets/a/b%20c?download=true",
+		defaultHub + "/a?token=secret":                 defaultHub + "/a?token=secret",
+		defaultHub + ".example/a":                      defaultHub + ".example/a",
+	} {
+		address, err := url.Parse(given)
+		must(t, err)
+		got := hubFromEnvironment().mirrored(address)
+		if got.String() != want {
+			t.Errorf("%s became %s", given, got)
+		}
+	}
+}
+
+func TestRetryAfterIsHeeded(t *testing.T) {
+	later := func(code int, when string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", when)
+			w.WriteHeader(code)
+		}
+	}
+	var messages strings.Builder
+	c, address, _ := serve(t, later(http.StatusTooManyRequests, "1"), whole)
+	c.progress = progress.New(&messages)
+	download(t, c, address)
+	if !strings.Contains(messages.String(), "trying again in 1s") {
+		t.Errorf("got %q", &messages)
+	}
+	tomorrow := time.Now().Add(24 * time.Hour).UTC().Format(http.TimeFormat)
+	c, address, _ = serve(t, later(http.StatusServiceUnavailable, tomorrow), whole)
+	failure(t, c, address, "", "asks for a pause of 2")
+}
