@@ -33,6 +33,7 @@ func NewBLEU(refs [][]string, o BLEUOptions) (*Metric, error) {
 	if err := checkReferences(refs); err != nil {
 		return nil, err
 	}
+	warnings := tokenizerWarnings(o, refs)
 	if o.Tokenizer == "" {
 		o.Tokenizer = TokenizerFor(o.Language, refs)
 	}
@@ -46,6 +47,7 @@ func NewBLEU(refs [][]string, o BLEUOptions) (*Metric, error) {
 		lowercase: o.Lowercase,
 		refs:      refs,
 		value:     bleuValue,
+		warnings:  warnings,
 		count: func(w *workspace, sides []string) Stats {
 			w.loadWords(sides, func(text string, yield func(string)) {
 				eachWord(tokenize(&w.text, strings.TrimRightFunc(text, isSpace)), yield)

@@ -62,10 +62,11 @@ func Compare(systems, references []Text, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Warnings: tokenizerWarnings(o.BLEU, refs), chrfName: chrf.Name()}
+	report := &Report{Warnings: bleu.Warnings(), chrfName: chrf.Name()}
+	first := firstReferences(refs)
 	for s, system := range systems {
 		report.Systems = append(report.Systems, Result{system.Name, bleuEstimates[s], chrfEstimates[s]})
-		report.Warnings = append(report.Warnings, systemWarnings(system, Sum(bleuLines[s]), refs[0])...)
+		report.Warnings = append(report.Warnings, systemWarnings(system, Sum(bleuLines[s]), first)...)
 	}
 	return report, nil
 }
@@ -107,18 +108,6 @@ func (m *Metric) estimate(systems []Text, seed uint64) ([][]Stats, []Estimate, e
 		return lines, []Estimate{{Score: m.Value(Sum(lines[0])), Signature: m.Signature()}}, nil
 	}
 	return lines, m.Bootstrap(lines, seed), nil
-}
-
-func tokenizerWarnings(o BLEUOptions, refs [][]string) []string {
-	if o.Tokenizer == "" || o.Tokenizer == "char" {
-		return nil
-	}
-	fitting := TokenizerFor(o.Language, refs)
-	if fitting == "13a" || fitting == o.Tokenizer {
-		return nil
-	}
-	return []string{fmt.Sprintf("the target language puts no spaces between words, so BLEU with the tokenizer %s "+
-		"means little unless the text is already segmented; %s fits it", o.Tokenizer, fitting)}
 }
 
 func systemWarnings(system Text, bleu Stats, ref []string) []string {

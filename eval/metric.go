@@ -1,24 +1,25 @@
 // Package eval scores translations with BLEU and chrF, and tests whether two systems differ.
 //
 // Scores run from 0 to 100 and equal sacreBLEU 2.6's under the settings named in their signature.
-// Hypotheses and references are plain, detokenised text. References are indexed refs[r][line], and
-// a blank line is a sentence without words, never a missing one. Results do not depend on the
-// number of threads.
+// Hypotheses and references are plain, detokenised text. References are indexed refs[r][line]. A blank
+// one is missing where the line has another, and otherwise a sentence without words. Results do not
+// depend on the number of threads.
 //
 // [BLEU] and [ChrF] score one system, a [Metric] also gives the counts of each line, and [Compare]
 // ranks several systems.
 package eval
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/tolk-mt/tolk/internal/parallel"
 )
 
-// version ends every signature. Its number grows whenever the same text would score differently.
+// version ends every signature. Its number grows whenever the same text would score differently
+// under the same signature.
 const version = "tolk-1"
 
 // Score is a metric's value, with the settings that are needed to repeat it.
@@ -60,6 +61,7 @@ type Metric struct {
 	refs      [][]string
 	count     func(w *workspace, sides []string) Stats // sides: a hypothesis, then its references
 	value     func(Stats) float64
+	warnings  []string
 }
 
 // Name returns "BLEU", "chrF", "chrF+" or "chrF++".
@@ -74,8 +76,12 @@ func (m *Metric) signature(resampling string) string {
 	if m.lowercase {
 		letterCase = "lc"
 	}
-	return fmt.Sprintf("nrefs:%d|%scase:%s|%s|version:%s", len(m.refs), resampling, letterCase, m.settings, version)
+	references := countReferences(m.refs)
+	return fmt.Sprintf("nrefs:%s|%scase:%s|%s|version:%s", references, resampling, letterCase, m.settings, version)
 }
+
+// Warnings names the reasons to distrust any score against these references, or not to compare it with sacreBLEU's.
+func (m *Metric) Warnings() []string { return slices.Clone(m.warnings) }
 
 // Value returns the score of one line's statistics, or of a sum of them.
 func (m *Metric) Value(s Stats) float64 { return m.value(s) }
@@ -98,10 +104,8 @@ func (m *Metric) Lines(hyps []string) ([]Stats, error) {
 	inParallel(len(hyps), func() func(int) {
 		w, sides := newWorkspace(1+len(m.refs)), make([]string, 1+len(m.refs))
 		return func(line int) {
-			sides[0] = hyps[line]
-			for r, ref := range m.refs {
-				sides[1+r] = ref[line]
-			}
+			sides = appendReferences(append(sides[:0], hyps[line]), m.refs, line)
+			w.sides = w.sides[:len(sides)]
 			if m.lowercase {
 				for i, text := range sides {
 					sides[i] = w.lower.String(text)
@@ -111,21 +115,6 @@ func (m *Metric) Lines(hyps []string) ([]Stats, error) {
 		}
 	})
 	return lines, nil
-}
-
-func checkReferences(refs [][]string) error {
-	if len(refs) == 0 {
-		return errors.New("there is no reference to score against; give at least one")
-	}
-	for r, ref := range refs {
-		if err := checkLineCounts(Text{fmt.Sprintf("reference %d", r+1), ref}, Text{"reference 1", refs[0]}); err != nil {
-			return err
-		}
-	}
-	if len(refs[0]) == 0 {
-		return errors.New("the reference has no lines, so there is nothing to score")
-	}
-	return nil
 }
 
 func checkLineCounts(a, b Text) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/eval"
+	"github.com/tolk-mt/tolk/internal/parallel"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/internal/textio"
 )
@@ -34,12 +35,16 @@ func init() {
 			if len(hyps) == 0 || len(refs) == 0 {
 				return errors.New("name a translation (or - for standard input) and its reference: tolk score HYP --ref REF")
 			}
+			if err := parallel.CheckThreads(threads); err != nil {
+				return err
+			}
 			runtime.GOMAXPROCS(threads)
 			options.ChrF.Lowercase = options.BLEU.Lowercase
 			if plusPlus {
 				options.ChrF.WordOrder = 2
 			}
-			if input.Progress = progress.New(cmd.ErrOrStderr()); options.BLEU.Language != "" {
+			input.Progress = progress.New(cmd.ErrOrStderr())
+			if options.BLEU.Language != "" {
 				input.Languages = []string{options.BLEU.Language}
 			}
 			options.Read = func(path string, system bool) ([]string, error) {

@@ -6,6 +6,9 @@ import sys
 from sacrebleu.metrics import BLEU, CHRF
 
 job = json.load(sys.stdin)
+# To sacreBLEU a missing reference is None. A blank one is missing if its line has another.
+by_line = [[ref if ref.strip() or not "".join(refs).strip() else None for ref in refs] for refs in zip(*job["Refs"])]
+references = list(zip(*by_line))
 answers = []
 for setting in job["Settings"]:
     if setting["Tokenizer"]:
@@ -13,7 +16,7 @@ for setting in job["Settings"]:
     else:
         metric = CHRF(word_order=setting["WordOrder"], lowercase=setting["Lowercase"])
     # corpus_score is these two calls; apart, they also give each line's counts.
-    lines = metric._extract_corpus_statistics(job["Hyps"], job["Refs"])
+    lines = metric._extract_corpus_statistics(job["Hyps"], references)
     score = metric._aggregate_and_compute(lines).score
     answers.append({"Score": score, "Signature": str(metric.get_signature()), "Lines": lines})
 json.dump(answers, sys.stdout)
