@@ -36,11 +36,12 @@ func (c Chain) Stream(ctx context.Context, out io.Writer, in io.Reader, o Stream
 }
 
 func (c Chain) legs(o Options, nBest int) ([]leg, error) {
-	if err := checkBridge(c.First.model, c.Second.model, o.Pivot); err != nil {
+	through, err := findBridge(c.First.model, c.Second.model, o.Pivot)
+	if err != nil {
 		return nil, err
 	}
 	into, outOf := o, o
-	into.To, into.Prefix, outOf.From = o.Pivot, nil, o.Pivot
+	into.To, into.Prefix, outOf.From = through.written, nil, through.read
 	first, err := c.First.leg(into, 1)
 	if err != nil {
 		return nil, err
@@ -49,5 +50,5 @@ func (c Chain) legs(o Options, nBest int) ([]leg, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []leg{first, second}, checkPivot(o, lang.Direction{From: o.From, To: second.to})
+	return []leg{first, second}, checkPivot(o, lang.Direction{From: first.from, To: second.to}, through)
 }

@@ -2,7 +2,8 @@ package translate
 
 // Options says what to translate into and how to search. A zero field takes the model's default.
 type Options struct {
-	// From and To are language codes. To may be left out if the model writes only one language.
+	// From and To are language codes, matched to the model's by [lang.Find]. To may be left out if
+	// the model writes only one language.
 	// From decides only the route; see [Translator.Route].
 	From, To string
 	// Pivot translates into that language first. ZeroShot instead insists on one step.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tolk-mt/tolk/internal/shortlist"
 	"github.com/tolk-mt/tolk/model"
@@ -20,7 +19,7 @@ const maxBanned = 1 << 23
 // request is options that have been checked and completed.
 type request struct {
 	model.Search
-	from, to            string
+	from, to            string // as the model spells them
 	batchSize, noRepeat int
 	// Search finds nBest results, and kept of those are returned.
 	nBest, kept     int
@@ -42,7 +41,7 @@ func (r request) bannedByPrefix(vocabulary int) int {
 func (t *Translator) resolve(o Options, nBest int) (request, error) {
 	m := t.model
 	r := request{
-		Search: m.Search, from: o.From, to: o.To, noRepeat: o.NoRepeat, kept: nBest,
+		Search: m.Search, noRepeat: o.NoRepeat, kept: nBest,
 		alignments: o.Alignments, mbr: o.MBR, sampling: o.Sampling, prefix: o.Prefix,
 	}
 	nBest, err := o.candidates(nBest, m.Search)
@@ -65,17 +64,11 @@ func (t *Translator) resolve(o Options, nBest int) (request, error) {
 			r.sampling = o.Sampling.ofCandidates()
 		}
 	}
-	sources, targets := m.SourceLanguages(), m.TargetLanguages()
-	if r.to == "" && len(targets) == 1 {
-		r.to = targets[0]
+	r.from, r.to, err = findLanguages(m, o.From, o.To)
+	if err != nil {
+		return r, err
 	}
 	switch {
-	case r.to == "":
-		return r, fmt.Errorf("the model writes several languages; choose the target from %s", strings.Join(targets, ", "))
-	case !slices.Contains(targets, r.to):
-		return r, fmt.Errorf("the model does not translate into %q; choose from %s", r.to, strings.Join(targets, ", "))
-	case o.From != "" && !slices.Contains(sources, o.From):
-		return r, fmt.Errorf("the model does not translate from %q; choose from %s", o.From, strings.Join(sources, ", "))
 	case o.Sampling != nil && (nBest < 1 || nBest > model.MaxBeam):
 		return r, fmt.Errorf("cannot draw %d samples of a sentence; ask for 1 to %d", nBest, model.MaxBeam)
 	case o.Sampling == nil && (nBest < 1 || nBest > r.Beam):

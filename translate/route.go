@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,13 +34,17 @@ func (t *Translator) Route(o Options) (Route, error) {
 	if err != nil {
 		return Route{}, err
 	}
-	m, d := t.model, lang.Direction{From: o.From, To: r.to}
-	if err := checkPivot(o, d); err != nil {
+	m, d := t.model, lang.Direction{From: r.from, To: r.to}
+	var through bridge
+	if o.Pivot != "" {
+		through, err = findBridge(m, m, o.Pivot)
+	}
+	if err := cmp.Or(err, checkPivot(o, d, through)); err != nil {
 		return Route{}, err
 	}
 	switch {
 	case o.Pivot != "":
-		return Route{Kind: lang.Pivot, Pivot: o.Pivot}, checkBridge(m, m, o.Pivot)
+		return Route{Kind: lang.Pivot, Pivot: through.written}, nil
 	case d.From == "" && o.ZeroShot, slices.Contains(m.Directions, d):
 		return Route{Kind: lang.Direct}, nil
 	case d.From == "":
@@ -50,28 +55,14 @@ func (t *Translator) Route(o Options) (Route, error) {
 	return defaultRoute(m, d), nil
 }
 
-func checkPivot(o Options, d lang.Direction) error {
+func checkPivot(o Options, d lang.Direction, through bridge) error {
 	switch {
 	case d.From == d.To:
 		return fmt.Errorf("the source and the target are both %s; choose two languages", d.To)
 	case o.Pivot != "" && o.ZeroShot:
 		return errors.New("a pivot and the zero-shot route are alternatives; choose one")
-	case o.Pivot != "" && (o.Pivot == d.From || o.Pivot == d.To):
+	case o.Pivot != "" && (through.written == d.From || through.read == d.To):
 		return fmt.Errorf("the pivot %s is also the source or the target; choose a third language, or no pivot", o.Pivot)
-	}
-	return nil
-}
-
-// checkBridge refuses a pivot unless the first model writes it and the second reads it.
-func checkBridge(first, second *model.Model, pivot string) error {
-	written, read := first.TargetLanguages(), second.SourceLanguages()
-	bridges := slices.DeleteFunc(slices.Clone(written), func(code string) bool { return !slices.Contains(read, code) })
-	switch {
-	case len(bridges) == 0:
-		return fmt.Errorf("cannot pivot: the first step can only write %s, and the second can only read %s; "+
-			"give a model into the pivot and then one out of it", strings.Join(written, ", "), strings.Join(read, ", "))
-	case !slices.Contains(bridges, pivot):
-		return fmt.Errorf("cannot pivot through %q; choose from %s", pivot, strings.Join(bridges, ", "))
 	}
 	return nil
 }
@@ -113,7 +104,7 @@ func (t *Translator) legs(o Options, nBest int) ([]leg, error) {
 		return nil, err
 	}
 	if route.Kind == lang.Pivot {
-		o.Pivot = route.Pivot
+		o.Pivot = cmp.Or(o.Pivot, route.Pivot)
 		return Chain{t, t}.legs(o, nBest)
 	}
 	only, err := t.leg(o, nBest)
