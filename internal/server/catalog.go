@@ -1,9 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -80,7 +81,11 @@ func chooseRoute(models []Model, trained []lang.Direction, o translate.Options) 
 		return nil
 	}
 	trainedOn := func(from, to string) *Model {
-		return first(func(m *model.Model) bool { return slices.Contains(m.Directions, lang.Direction{From: from, To: to}) })
+		wanted := lang.Direction{From: from, To: to}
+		return cmp.Or(
+			first(func(m *model.Model) bool { return slices.Contains(m.Directions, wanted) }),
+			first(func(m *model.Model) bool { return slices.Contains(m.Directions, m.Spell(wanted)) }),
+		)
 	}
 	if m := trainedOn(d.From, d.To); m != nil {
 		return routeWithin(m, o)
@@ -90,7 +95,13 @@ func chooseRoute(models []Model, trained []lang.Direction, o translate.Options) 
 	}); m != nil {
 		return routeWithin(m, o)
 	}
-	if pivot := lang.PivotFor(trained, d); pivot != "" {
+	pivot := lang.PivotFor(trained, d)
+	for _, into := range trained { // the models may spell the pivot differently
+		if pivot == "" && into.From == d.From && !lang.Match(d.From, d.To) && trainedOn(into.To, d.To) != nil {
+			pivot = into.To
+		}
+	}
+	if pivot != "" {
 		into, outOf := trainedOn(d.From, pivot), trainedOn(pivot, d.To)
 		if o.Pivot = pivot; into == outOf {
 			return routeWithin(into, o)
@@ -135,65 +146,50 @@ func (c *catalog) sources(to string) (codes []string) {
 // direction checks a request's languages and spells them as the models do. The source may be
 // [auto], or equal to the target.
 func (c *catalog) direction(source, target string) (d lang.Direction, err error) {
-	if d.To, err = c.spelling(target); err != nil {
-		return d, err
+	detect := strings.EqualFold(source, auto)
+	var targets, reached []string // from any language, and from the source
+	for _, served := range c.directions {
+		targets = append(targets, served.To)
+		if detect || lang.Match(source, served.From) {
+			reached = append(reached, served.To)
+		}
 	}
-	sources := c.sources(d.To)
-	if len(sources) == 0 {
-		return d, invalid("%s is not available as a target language; see /languages", d.To)
+	d.To, err = lang.Find(target, reached)
+	switch {
+	case errors.Is(err, lang.ErrNoMatch):
+		return c.unserved(source, target, targets)
+	case err == nil && detect:
+		d.From = auto
+	case err == nil && (strings.EqualFold(source, target) || source == d.To):
+		d.From = d.To
+	case err == nil:
+		d.From, err = lang.Find(source, c.sources(d.To))
 	}
-	if d.From = auto; !strings.EqualFold(source, auto) {
-		d.From, err = c.spelling(source)
-	}
-	if err == nil && d.From != auto && d.From != d.To && !slices.Contains(sources, d.From) {
-		err = invalid("%s is not available as a target language from %s, only from %s", d.To, d.From, strings.Join(sources, ", "))
-	}
-	return d, err
-}
-
-func (c *catalog) spelling(code string) (string, error) {
-	if slices.Contains(c.languages, code) {
-		return code, nil
-	}
-	if i := slices.IndexFunc(c.languages, func(known string) bool { return strings.EqualFold(known, code) }); i >= 0 {
-		return c.languages[i], nil
-	}
-	return "", invalid("%.40s is not supported; choose from %s", code, strings.Join(c.languages, ", "))
-}
-
-type detection struct {
-	// Confidence is in percent, and 0 where the language is merely assumed.
-	Confidence float64 `json:"confidence"`
-	Language   string  `json:"language"`
-}
-
-// detectSource chooses among the target and the languages that are translated into it.
-func (c *catalog) detectSource(text, target string) (detection, error) {
-	sources := c.sources(target)
-	ranked, err := c.detect(text, sources, append(slices.Clip(sources), target))
 	if err != nil {
-		return detection{}, err
+		return d, invalid("%v", err)
 	}
-	return ranked[0], nil
+	return d, nil
 }
 
-// detect ranks the candidates. It assumes the first of the sources if the text gives no hint, or if
-// that is the only one and the identifier lacks it.
-func (c *catalog) detect(text string, sources, candidates []string) (ranked []detection, err error) {
-	assumed := []detection{{Language: sources[0]}}
-	if i := slices.IndexFunc(sources, func(code string) bool { return !c.identifier.Knows(code) }); i >= 0 {
-		if len(sources) > 1 {
-			return nil, invalid("cannot detect the language, as no model has a %s that knows %s; name the source", langid.FileName, sources[i])
-		}
-		return assumed, nil
-	}
-	for i, guess := range c.identifier.Rank(text, candidates) {
-		if percent := math.Round(100 * guess.Probability); i == 0 || percent > 0 {
-			ranked = append(ranked, detection{percent, guess.Language})
+// unserved refuses two languages that no route joins, unless they are the same target language.
+func (c *catalog) unserved(source, target string, targets []string) (lang.Direction, error) {
+	for _, code := range []string{target, source} {
+		if len(matching(code, c.languages)) == 0 && !strings.EqualFold(code, auto) {
+			return lang.Direction{}, invalid("%.40s is not supported; choose from %s", code, strings.Join(c.languages, ", "))
 		}
 	}
-	if ranked == nil {
-		return assumed, nil
+	targets = matching(target, targets)
+	switch {
+	case len(targets) == 0:
+		return lang.Direction{}, invalid("%.40s is not available as a target language; see /languages", target)
+	case lang.Match(source, target):
+		return lang.Direction{From: targets[0], To: targets[0]}, nil
 	}
-	return ranked, nil
+	return lang.Direction{}, invalid("%.40s is not available as a target language from %.40s, only from %s",
+		target, source, strings.Join(c.sources(targets[0]), ", "))
+}
+
+// matching returns the codes that name a language.
+func matching(language string, codes []string) []string {
+	return slices.DeleteFunc(slices.Clone(codes), func(code string) bool { return !lang.Match(language, code) })
 }

@@ -78,9 +78,13 @@ func learnSection(ctx context.Context, m *model.Model, to string, pairs iter.Seq
 		}
 		return spelled
 	}
-	encoder := m.BPE.NewEncoder()
+	encoder, directions := m.BPE.NewEncoder(), map[lang.Direction]lang.Direction{} // as the model spells them
 	aligner, err := align.Train(ctx, func(yield func(align.Pair, error) bool) {
 		for pair := range pairs {
+			if _, known := directions[pair.Direction]; !known {
+				directions[pair.Direction] = m.Spell(pair.Direction)
+			}
+			pair.Direction = directions[pair.Direction]
 			if pair.To != to || !m.Translates(pair.Direction) {
 				continue
 			}

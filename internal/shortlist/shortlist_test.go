@@ -12,6 +12,7 @@ import (
 	_ "github.com/tolk-mt/tolk/internal/seeded"
 
 	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 )
 
@@ -20,7 +21,7 @@ func learned(t *testing.T) (*model.Model, Shortlist) {
 	m := testmodel.New(t, testmodel.Architectures["gru"], "it", "ro")
 	var pairs []Pair
 	for _, words := range [][2]string{{"cat", "gatto"}, {"dog", "cane"}, {"book", "libro"}, {"cat dog", "gatto cane"}} {
-		pairs = append(pairs, Pair{m.Directions[0], words[0], words[1]})
+		pairs = append(pairs, Pair{lang.Direction{From: "en-GB", To: "ita"}, words[0], words[1]})
 	}
 	s, err := Learn(t.Context(), m, slices.Values(pairs), Options{Best: 10})
 	if err != nil {
