@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -71,6 +72,8 @@ func serve(ctx context.Context, machine train.Machine, dirs []string, address st
 			return err
 		}
 	}
+	// The models' threads are counted by now. While all of those compute, one more notices new requests.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	options.Logf = say
 	s, err := server.New(models, options)
 	if err != nil {

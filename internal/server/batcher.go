@@ -16,8 +16,7 @@ type task struct {
 	direction lang.Direction
 	nBest     int
 	links     bool
-	// slow keeps requests with very long lines, which cannot be shared out, apart from the others.
-	slow bool
+	size      size
 }
 
 // count returns how many hypotheses to ask for. A beam of 0 widens as needed.
@@ -31,9 +30,29 @@ func (t task) count(beam int) int {
 const (
 	// sentenceBytes is the length of a long sentence. A longer line counts as several.
 	sentenceBytes = 200
-	// slowLine is the weight of a long paragraph.
-	slowLine = 16
+	// paragraph is the weight of a long paragraph.
+	paragraph = 16
 )
+
+// size sorts requests into queues, so that none waits for the batches of a larger kind.
+type size int
+
+const (
+	short     size = iota // a paragraph at most
+	manyLines             // which are shared out over batches
+	longLine              // over a paragraph, which cannot be
+	sizes
+)
+
+func sizeOf(lines []string) size {
+	switch {
+	case weight(lines...) <= paragraph:
+		return short
+	case slices.ContainsFunc(lines, func(line string) bool { return weight(line) > paragraph }):
+		return longLine
+	}
+	return manyLines
+}
 
 // weight measures work in sentences.
 func weight(lines ...string) (sentences int) {
@@ -43,7 +62,8 @@ func weight(lines ...string) (sentences int) {
 	return sentences
 }
 
-// batchesAtOnce is two, so that a device has the next batch while the end of one leaves it half idle.
+// batchesAtOnce is two for each queue, so that a device has the next batch while the end of one
+// leaves it half idle.
 const batchesAtOnce = 2
 
 // batcher translates the sentences of concurrent requests together. It never leaves the device
@@ -53,10 +73,15 @@ type batcher struct {
 	run                 func(context.Context, task, []string) ([]hypotheses, error)
 
 	mutex    sync.Mutex
-	admitted int    // by weight
-	waiting  []*job // those with sentences that no batch has taken, in the order of their turns
-	batches  int    // in progress
-	running  int    // their sentences, unless slow
+	admitted int // by weight
+	queues   [sizes]queue
+}
+
+// queue is the requests of one size.
+type queue struct {
+	waiting []*job // those with sentences that no batch has taken, in the order of their turns
+	batches int    // in progress
+	running int    // their sentences
 }
 
 // job is the sentences of one request. The batcher's mutex guards all that changes.
@@ -109,14 +134,15 @@ func (b *batcher) do(ctx context.Context, t task, sentences []string) ([]hypothe
 	if len(sentences) == 0 {
 		return nil, nil
 	}
-	t.slow = slices.ContainsFunc(sentences, func(line string) bool { return weight(line) > slowLine })
+	t.size = sizeOf(sentences)
+	q := &b.queues[t.size]
 	j := &job{ctx: ctx, task: t, sentences: sentences, results: make([]hypotheses, len(sentences)), done: make(chan error, 1)}
 	b.mutex.Lock()
-	b.waiting = append(b.waiting, j)
+	q.waiting = append(q.waiting, j)
 	b.mutex.Unlock()
 	runtime.Gosched() // so that requests which have arrived, and lack only a core, can join
 	b.mutex.Lock()
-	b.dispatch()
+	b.dispatch(q)
 	b.mutex.Unlock()
 	var err error
 	select {
@@ -127,7 +153,7 @@ func (b *batcher) do(ctx context.Context, t task, sentences []string) ([]hypothe
 	if err != nil {
 		b.mutex.Lock()
 		defer b.mutex.Unlock()
-		b.waiting = slices.DeleteFunc(b.waiting, func(other *job) bool { return other == j })
+		q.waiting = slices.DeleteFunc(q.waiting, func(other *job) bool { return other == j })
 		return nil, err
 	}
 	return j.results, nil
@@ -135,29 +161,27 @@ func (b *batcher) do(ctx context.Context, t task, sentences []string) ([]hypothe
 
 // dispatch starts a batch beside another only if it can be as large. Otherwise one client's single
 // sentences would keep half of the device from all the rest.
-func (b *batcher) dispatch() {
-	for b.batches < batchesAtOnce {
+func (b *batcher) dispatch(q *queue) {
+	for q.batches < batchesAtOnce {
 		ready := 0
-		for _, j := range b.waiting {
+		for _, j := range q.waiting {
 			ready += len(j.sentences) - j.taken
 		}
-		if ready == 0 || ready < b.running {
+		if ready == 0 || ready < q.running {
 			return
 		}
-		batch, size := b.take(), 0
+		batch, count := q.take(b.batchSize), 0
 		for _, s := range batch {
-			if !s.task.slow {
-				size += s.end - s.first
-			}
+			count += s.end - s.first
 		}
-		b.batches, b.running = b.batches+1, b.running+size
+		q.batches, q.running = q.batches+1, q.running+count
 		go func() {
 			results, err := b.translate(batch)
 			b.mutex.Lock()
 			defer b.mutex.Unlock()
 			deliver(batch, results, err)
-			b.batches, b.running = b.batches-1, b.running-size
-			b.dispatch()
+			q.batches, q.running = q.batches-1, q.running-count
+			b.dispatch(q)
 		}()
 	}
 }
@@ -179,15 +203,15 @@ func deliver(batch []share, results []hypotheses, err error) {
 
 // take makes a batch for the task of the first job. Its jobs get even shares, and those with more to
 // do go to the back, so that a long text does not hold up a short one.
-func (b *batcher) take() (batch []share) {
-	t, peers, room := b.waiting[0].task, 0, b.batchSize
-	for _, j := range b.waiting {
+func (q *queue) take(room int) (batch []share) {
+	t, peers := q.waiting[0].task, 0
+	for _, j := range q.waiting {
 		if j.task == t {
 			peers++
 		}
 	}
 	var passed, unfinished []*job
-	for _, j := range b.waiting {
+	for _, j := range q.waiting {
 		if j.task != t || room <= 0 {
 			passed = append(passed, j)
 			continue
@@ -196,11 +220,12 @@ func (b *batcher) take() (batch []share) {
 		for ; room > left && j.taken < len(j.sentences); j.taken++ {
 			room -= weight(j.sentences[j.taken])
 		}
-		if batch, peers = append(batch, share{j, first, j.taken}), peers-1; j.taken < len(j.sentences) {
+		batch, peers = append(batch, share{j, first, j.taken}), peers-1
+		if j.taken < len(j.sentences) {
 			unfinished = append(unfinished, j)
 		}
 	}
-	b.waiting = slices.Concat(passed, unfinished)
+	q.waiting = slices.Concat(passed, unfinished)
 	return batch
 }
 

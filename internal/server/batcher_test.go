@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -65,15 +66,30 @@ func TestWaitingRequestsShareABatchEvenly(t *testing.T) {
 	})
 }
 
-func TestAVeryLongLineHasNoBatchMates(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g, long := newGate(), strings.Repeat("a", 2*slowLine*sentenceBytes)
-		g.queue(t.Context(), t, newBatcher(100, 100, g.run), "x", long, "y")
-		g.open <- struct{}{}
-		if got := <-g.began; !slices.Equal(got, []string{"x", "y"}) {
-			t.Errorf("the batch has %d lines", len(got))
-		}
-	})
+func TestAShortRequestStartsAtOnceBesideLongOnes(t *testing.T) {
+	const sentence = "A dog runs on the beach. "
+	for name, long := range map[string][]string{
+		"many lines": slices.Repeat([]string{sentence}, 4000),
+		"one line":   {strings.Repeat(sentence, 9600)},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			g := newGate()
+			defer close(g.open)
+			b := newBatcher(1<<20, 128, g.run)
+			for range batchesAtOnce + 1 {
+				go b.do(t.Context(), task{nBest: 1}, long) //nolint:errcheck // the batches are what is checked
+			}
+			synctest.Wait()
+			for range batchesAtOnce {
+				<-g.began
+			}
+			go b.do(t.Context(), task{nBest: 1}, []string{"x"}) //nolint:errcheck // likewise
+			synctest.Wait()
+			if len(g.began) != 1 || !slices.Equal(<-g.began, []string{"x"}) {
+				t.Errorf("beside %s, the short request has no batch of its own", name)
+			}
+		})
+	}
 }
 
 func TestWorkEndsWhenItsClientsLeave(t *testing.T) {
@@ -83,8 +99,9 @@ func TestWorkEndsWhenItsClientsLeave(t *testing.T) {
 		b := newBatcher(100, 1, g.run)
 		g.queue(ctx, t, b, "a b c")
 		leave()
-		if synctest.Wait(); b.batches > 0 || len(b.waiting) > 0 {
-			t.Errorf("%d batches are left, and %d jobs", b.batches, len(b.waiting))
+		synctest.Wait()
+		if q := b.queues[short]; q.batches > 0 || len(q.waiting) > 0 {
+			t.Errorf("%d batches are left, and %d jobs", q.batches, len(q.waiting))
 		}
 	})
 }
@@ -212,4 +229,30 @@ func BenchmarkCrowd(b *testing.B) {
 	b.ReportMetric(float64(b.N*len(sentences))/bulk.Seconds(), "bulk-sentences/s")
 	b.ReportMetric(float64(b.N*len(sentences))/served.Seconds(), "served-sentences/s")
 	b.ReportMetric(100*bulk.Seconds()/served.Seconds(), "%-of-bulk")
+}
+
+// BenchmarkShortBesideLong compares the time of a one-line request alone and beside one of 240 KB.
+func BenchmarkShortBesideLong(b *testing.B) {
+	translator := must(translate.Open(testenv.Model(b)))(b)
+	b.Cleanup(func() { check(b, translator.Close()) })
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)) // as tolk serve does
+	lines := testenv.Lines(b, "multi30k/raw/val.en.gz")
+	s := start(b, must(New([]Model{{Translator: translator}}, DefaultOptions()))(b))
+	for name, separator := range map[string]string{"alone": "", "beside-lines": "\n", "beside-a-line": " "} {
+		b.Run(name, func(b *testing.B) {
+			ctx, leave := context.WithCancel(b.Context())
+			var other sync.WaitGroup
+			long := strings.Join(slices.Repeat(lines, 4), separator)[:240_000]
+			other.Go(func() {
+				for separator != "" && ctx.Err() == nil {
+					s.ask(long, "en", "de").expect(b, 200, "")
+				}
+			})
+			for b.Loop() {
+				s.ask("A dog runs on the beach.", "en", "de").expect(b, 200, "Hund")
+			}
+			leave()
+			other.Wait()
+		})
+	}
 }
