@@ -27,12 +27,14 @@ func TestTranslateSpeaksLibreTranslate(t *testing.T) {
 	}{
 		{`{"q":"a cat","source":"en","target":"it"}`, 200, `{"translatedText":"A CAT"}`},
 		{`{"q":"a cat","source":"EN","target":"It","format":null,"alternatives":null,"api_key":"unneeded","secret":1}`, 200, `{"translatedText":"A CAT"}`},
-		{"\uFEFF" + `{"q":"a\r\n \nb\n","source":"en","target":"it","format":""}`, 200, `{"translatedText":"A\n\nB\n"}`},
+		{"\uFEFF" + `{"q":"a\r\n \nb\n","source":"en","target":"it","format":""}`, 200, `{"translatedText":"A\r\n \nB\n"}`},
+		{`{"q":"  a cat\r\n\tb \r\n\r\n","source":"en","target":"it"}`, 200, `"  A CAT\r\n\tB \r\n\r\n"}`},
+		{`{"q":"\u3000a\r  b","source":"en","target":"it","alternatives":1}`, 200, `["　A!\r  B!"]}`},
 		{`{"q":["a","","b"],"source":"en","target":"it"}`, 200, `{"translatedText":["A","","B"]}`},
 		{`{"q":["a"],"source":"de","target":"it"}`, 200, `{"translatedText":["A"]}`},
 		{`{"q":"a cat","source":"en","target":"en"}`, 200, `{"translatedText":"a cat"}`},
 		{`{"q":"a\nb","source":"en","target":"it","alternatives":2}`, 200, `{"translatedText":"A\nB","alternatives":["A!\nB!","A!!\nB!!"]}`},
-		{`{"q":["a"," "],"source":"en","target":"it","alternatives":"1"}`, 200, `{"translatedText":["A",""],"alternatives":[["A!"],[]]}`},
+		{`{"q":["a"," "],"source":"en","target":"it","alternatives":"1"}`, 200, `{"translatedText":["A"," "],"alternatives":[["A!"],[]]}`},
 		{`{"q":"<p class=x>a &lt;b <i>c</i> d e</p>","source":"en","target":"it","format":"html"}`, 200, `{"translatedText":"<p class=x>A &lt;B <i>C</i> D E</p>"}`},
 		{`{"q":"Il gatto vede il cane nel giardino","source":"auto","target":"en"}`, 200, `GIARDINO","detectedLanguage":{"confidence":100,"language":"it"}}`},
 		{`{"q":["Die Katze sieht den Hund","The girls read a book near the school","12"],"source":"auto","target":"en"}`, 200,
@@ -66,13 +68,13 @@ func TestEveryKindOfBodyIsRead(t *testing.T) {
 		check(t, parts.WriteField(name, value))
 	}
 	check(t, parts.Close())
-	const query, want = "q=%C3%A9+%26+a%0D%0Ab&source=en&target=it", `{"translatedText":"É & A\nB"}`
+	const query, want = "q=%C3%A9+%26+a%0D%0Ab&source=en&target=it", `{"translatedText":"É & A\r\nB"}`
 	s.post("/translate", body.String(), "Content-Type", parts.FormDataContentType()).expect(t, 200, want)
 	s.post("/translate", query, "Content-Type", form+"; charset=UTF-8").expect(t, 200, want)
 	s.send(t.Context(), "POST /translate?"+query, nil).expect(t, 200, want)
 	s.post("/translate?"+query, "").expect(t, 200, want)
-	s.post("/translate", `{"q":"é & a\nb","source":"en","target":"it"}`, "Content-Type", form).expect(t, 200, want)
-	s.post("/translate", query+"&q=c", "Content-Type", form).expect(t, 200, `["É & A\nB","C"]`)
+	s.post("/translate", `{"q":"é & a\r\nb","source":"en","target":"it"}`, "Content-Type", form).expect(t, 200, want)
+	s.post("/translate", query+"&q=c", "Content-Type", form).expect(t, 200, `["É & A\r\nB","C"]`)
 	s.post("/translate", "q=caf%E9&source=en&target=it", "Content-Type", form).expect(t, 400, "not UTF-8")
 	s.post("/translate", "q=100%&source=en&target=it", "Content-Type", form).expect(t, 400, "invalid URL escape")
 	s.post("/translate", "<q/>", "Content-Type", "text/xml").expect(t, 415, "JSON or a form")
@@ -199,12 +201,13 @@ func TestRoutesAcrossModels(t *testing.T) {
 
 func TestAlternativesWidenOnlyTheModelsOwnBeam(t *testing.T) {
 	m := untrained(t, "en>it")
-	for beam, within := range map[int][2]int{0: {5, 10}, 3: {1, 2}, 1: {0, 0}} {
+	for beam, want := range map[int]int{0: 10, 3: 2, 1: 0} {
 		o := DefaultOptions()
 		o.Search.Beam = beam
 		a := start(t, must(New([]Model{m}, o))(t)).post("/translate", `{"q":"A dog","source":"en","target":"it","alternatives":10}`)
 		var got struct{ Alternatives []string }
-		if check(t, json.Unmarshal([]byte(a.body), &got)); a.status != 200 || len(got.Alternatives) < within[0] || len(got.Alternatives) > within[1] {
+		check(t, json.Unmarshal([]byte(a.body), &got))
+		if a.status != 200 || len(got.Alternatives) != want {
 			t.Errorf("with a beam of %d: %v", beam, a)
 		}
 	}

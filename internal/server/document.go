@@ -3,6 +3,7 @@ package server
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // document is a text of a request, cut into what is translated and what is kept.
@@ -37,18 +38,28 @@ func (b *builder) finish() *document {
 	return &b.document
 }
 
-// parseText takes a line for a line, as tolk translate does.
+// parseText takes a line for a line, as tolk translate does. It keeps the line ends and the white
+// space around each line.
 func parseText(text string) *document {
 	b := builder{document: document{original: text}}
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
-		if content := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"); strings.TrimSpace(content) != "" {
-			b.translate(content)
-		}
-		if strings.HasSuffix(line, "\n") {
-			b.keep("\n")
+		for part := range strings.SplitAfterSeq(line, "\r") {
+			before, content, after := cutSpace(part)
+			b.keep(before)
+			if content != "" {
+				b.translate(content)
+			}
+			b.keep(after)
 		}
 	}
 	return b.finish()
+}
+
+// cutSpace parts text from the white space around it.
+func cutSpace(text string) (before, content, after string) {
+	rest := strings.TrimLeftFunc(text, unicode.IsSpace)
+	content = strings.TrimRightFunc(rest, unicode.IsSpace)
+	return text[:len(text)-len(rest)], content, rest[len(content):]
 }
 
 // sample returns the text from which the document's language is told.

@@ -148,9 +148,9 @@ func (b *builder) addSentence(run []token) {
 			plain.WriteString(t.Data)
 		}
 	}
-	text := plain.String()
-	b.keep(text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace))])
-	b.translate(strings.Join(strings.Fields(text), " "))
-	b.keep(text[len(strings.TrimRightFunc(text, unicode.IsSpace)):])
+	before, content, after := cutSpace(plain.String())
+	b.keep(before)
+	b.translate(strings.Join(strings.Fields(content), " "))
+	b.keep(after)
 	b.markup = append(b.markup, open[0].children)
 }
