@@ -107,7 +107,8 @@ func (s *Server) endpoints() http.Handler {
 	}
 	// Some clients ask for the languages with POST.
 	mux.HandleFunc("POST /languages", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, s.languages()) })
-	for path, file := range map[string]string{"/{$}": "index.html", "/page.js": "page.js", "/page.css": "page.css"} {
+	files := map[string]string{"/{$}": "index.html", "/page.js": "page.js", "/api.js": "api.js", "/page.css": "page.css"}
+	for path, file := range files {
 		handle(http.MethodGet, path, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, page, "page/"+file) }))
 	}
 	handle(http.MethodGet, "/metrics", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
