@@ -1,7 +1,8 @@
 // Package textio is the one place where bytes become lines of text.
 //
-// Only a line feed ends a line. A carriage return just before it is dropped, and so is a leading
-// byte-order mark, which also selects UTF-16. The last line needs no line feed.
+// A line feed ends a line. A carriage return just before it is dropped, and so is a leading
+// byte-order mark, which also selects UTF-16. The last line needs no line feed. Only in text that
+// has carriage returns and no line feed, as a Mac's spreadsheet may save it, do they end lines.
 package textio
 
 import (
@@ -43,31 +44,67 @@ func (t *impatient) Transform(dst, src []byte, atEOF bool) (written, read int, e
 type Reader struct {
 	// AllowInvalid passes lines that are not UTF-8 to the caller. Otherwise the first one is an error.
 	AllowInvalid bool
+	// OnlyLineFeeds lets no carriage return end a line, even in text without line feeds.
+	OnlyLineFeeds bool
 
 	name    string
 	scanner *bufio.Scanner
 	file    io.Closer
 	number  int
 	err     error
+	// ending is the byte that ends lines, once the first has ended.
+	ending byte
+	// searched is how many bytes are known not to hold it, so that a long line is not searched again after each read.
+	searched int
 }
 
 // NewReader reads lines from r. Errors call it by name.
 func NewReader(r io.Reader, name string) *Reader {
-	scanner := bufio.NewScanner(Decode(r))
-	scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
-	searched := 0 // bytes known to hold no line feed, so that a long line is not searched again after each read
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if !atEOF && searched > 0 && bytes.IndexByte(data[searched:], '\n') < 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		advance, line, err := bufio.ScanLines(data, atEOF)
-		if searched = 0; advance == 0 {
-			searched = len(data)
-		}
-		return advance, line, err
-	})
-	return &Reader{name: name, scanner: scanner}
+	reader := &Reader{name: name, scanner: bufio.NewScanner(Decode(r))}
+	reader.scanner.Buffer(make([]byte, startBytes), MaxLineBytes)
+	reader.scanner.Split(reader.split)
+	return reader
+}
+
+// startBytes is how much text without a line feed shows that there will be none.
+const startBytes = 64 << 10
+
+func (r *Reader) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if r.ending == 0 {
+		r.ending = r.chooseEnding(data, atEOF)
+	}
+	if r.ending == 0 || len(data) == 0 {
+		return 0, nil, nil
+	}
+	end := bytes.IndexByte(data[r.searched:], r.ending)
+	switch {
+	case end >= 0:
+		advance, line = r.searched+end+1, data[:r.searched+end]
+	case atEOF:
+		advance, line = len(data), data
+	default:
+		r.searched = len(data)
+		return 0, nil, nil
+	}
+	r.searched = 0
+	if r.ending == '\r' { // a line feed further on is part of CRLF, or is within a cell
+		parts := bytes.FieldsFunc(line, func(c rune) bool { return c == '\n' })
+		return advance, bytes.Join(parts, []byte(" ")), nil
+	}
+	return advance, bytes.TrimSuffix(line, []byte("\r")), nil
+}
+
+// chooseEnding returns 0 until the start of the text tells.
+func (r *Reader) chooseEnding(start []byte, atEOF bool) byte {
+	switch {
+	case r.OnlyLineFeeds, bytes.IndexByte(start, '\n') >= 0:
+		return '\n'
+	case !atEOF && len(start) < startBytes:
+		return 0
+	case bytes.IndexByte(bytes.TrimRight(start, "\r"), '\r') >= 0:
+		return '\r'
+	}
+	return '\n'
 }
 
 // Open reads lines from a file, which is gzipped if its name ends in .gz.
@@ -160,5 +197,13 @@ func ReadLines(path string) ([]string, error) {
 // UnequalLines is the error for two files that should be line-aligned.
 func UnequalLines(name string, lines int, otherName string, otherLines int) error {
 	return fmt.Errorf("%s has %d lines but %s has %d; each line must translate the same line of the other file, "+
-		"so look for a missing line, blank lines at the end, or lines that do not end in LF or CRLF", name, lines, otherName, otherLines)
+		"so look for a line that is missing, or one that is broken in two", name, lines, otherName, otherLines)
+}
+
+// CutBlankEnd returns the first n lines if all after them are blank, and otherwise all.
+func CutBlankEnd(lines []string, n int) []string {
+	if len(lines) <= n || strings.TrimSpace(strings.Join(lines[n:], "")) != "" {
+		return lines
+	}
+	return lines[:n]
 }

@@ -74,6 +74,30 @@ func TestOnlyALineFeedEndsALine(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnsEndLinesWhereNoLineFeedDoes(t *testing.T) {
+	const many = startBytes
+	for content, want := range map[string][]string{
+		"a\rb":     {"a", "b"},
+		"a\r\rb\r": {"a", "", "b"},
+		"a\r":      {"a"},
+		strings.Repeat("a\r", many) + "b\nc\r\nd": append(slices.Repeat([]string{"a"}, many), "b c", "d"),
+	} {
+		got, err := read(content)
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%.20q: got %d lines, %v; want %d", content, len(got), err, len(want))
+		}
+	}
+}
+
+func TestCutBlankEnd(t *testing.T) {
+	for n, want := range []int{4, 1, 2, 3, 4, 4} {
+		got := CutBlankEnd([]string{"a", "", " ", ""}, n)
+		if len(got) != want {
+			t.Errorf("for %d lines: got %q", n, got)
+		}
+	}
+}
+
 func TestEveryWayOfSavingGivesTheSameLines(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOfN(rapid.StringMatching(`[^\r\n\x{feff}]+`), 1, 8).Draw(t, "lines")
