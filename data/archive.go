@@ -2,6 +2,7 @@ package data
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tolk-mt/tolk/data/internal/cache"
 	"github.com/tolk-mt/tolk/data/internal/unpack"
+	"github.com/tolk-mt/tolk/lang"
 )
 
 var (
@@ -43,33 +45,93 @@ func (l *locator) split(location string) (container, member string) {
 	return container, member
 }
 
+// isArchive goes by a file's name, unless that may end in a language's code and the content is no archive.
+func (l *locator) isArchive(whole file, s *source) bool {
+	if !archiveName.MatchString(whole.name) {
+		return false
+	}
+	if _, member := l.split(s.path); member != "" {
+		return true
+	}
+	name := unpack.TrimCompression(whole.name)
+	anyLanguage := len(s.request.Languages) == 0 && path.Ext(name) == ".tar"
+	mayBeText := s.request.Format != "" || anyLanguage ||
+		s.request.EndsInLanguage(name) || s.request.EndsInLanguage(whole.name)
+	return !mayBeText || unpack.IsArchive(whole.local, whole.name)
+}
+
 // addFiles gives a file to the sources that name it, or if it is an archive their members of it.
 func (l *locator) addFiles(ctx context.Context, whole file, sources []*source) error {
-	if !archiveName.MatchString(whole.name) {
-		for _, s := range sources {
+	var within []*source
+	for _, s := range sources {
+		if l.isArchive(whole, s) {
+			within = append(within, s)
+		} else {
 			s.files = append(s.files, whole)
 		}
+	}
+	if len(within) == 0 {
 		return nil
 	}
-	archive := cache.Archive{Name: whole.name, File: whole.local, SHA256: whole.sha256}
-	names := make([][]string, len(sources))
-	for i, s := range sources {
-		var err error
-		if names[i], err = l.members(ctx, archive, s); err != nil {
-			return fmt.Errorf("%s: %w", whole.name, err)
-		}
+	err := unpack.CheckGenuine(whole.local)
+	if err == nil {
+		err = l.addMembers(ctx, whole, within)
 	}
-	members, err := l.cache.Extract(ctx, archive, slices.Concat(names...))
+	if errors.Is(err, cache.ErrNoMember) {
+		err = l.addRespelledMembers(ctx, whole, within)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", whole.name, err)
 	}
+	return nil
+}
+
+func (f file) asArchive() cache.Archive {
+	return cache.Archive{Name: f.name, File: f.local, SHA256: f.sha256}
+}
+
+func (l *locator) addMembers(ctx context.Context, whole file, sources []*source) error {
+	names := make([][]string, len(sources))
 	for i, s := range sources {
+		var err error
+		if names[i], err = l.members(ctx, whole.asArchive(), s); err != nil {
+			return err
+		}
+	}
+	members, err := l.cache.Extract(ctx, whole.asArchive(), slices.Concat(names...))
+	if err != nil {
+		return err
+	}
+	for i, s := range sources {
+		_, pattern := l.split(s.path)
 		for _, name := range names[i] {
-			m := members[name]
-			s.files = append(s.files, file{whole.name + "/" + name, whole.given + "/" + name, m.File, m.SHA256, whole.local})
+			f := file{
+				name: whole.name + "/" + name, given: whole.given + "/" + name, archive: whole.local,
+				local: members[name].File, sha256: members[name].SHA256, wildcards: whole.wildcards,
+			}
+			if pattern != "" && pattern != name {
+				f.wildcards += wildcardsOf(pattern, name)
+			}
+			s.files = append(s.files, f)
 		}
 	}
 	return nil
+}
+
+// addRespelledMembers is addMembers with the languages spelled as the archive spells them.
+func (l *locator) addRespelledMembers(ctx context.Context, whole file, sources []*source) error {
+	all, err := l.cache.List(ctx, whole.asArchive())
+	if err != nil {
+		return err
+	}
+	for _, s := range sources {
+		_, template := l.split(s.template)
+		err := s.respell(template, all)
+		if err != nil {
+			return err
+		}
+	}
+	return l.addMembers(ctx, whole, sources)
 }
 
 // members returns those that a source names. An archive's own name stands for its one corpus file.
@@ -85,7 +147,7 @@ func (l *locator) members(ctx context.Context, archive cache.Archive, s *source)
 	names := slices.DeleteFunc(slices.Clone(all), packaging.MatchString)
 	if pattern != "" {
 		if names = matching(pattern, names); len(names) == 0 {
-			return nil, fmt.Errorf("no member matches %s; it holds %s", pattern, cache.DescribeMembers(all))
+			return nil, fmt.Errorf("%w member that matches %s, but %s", cache.ErrNoMember, pattern, cache.DescribeMembers(all))
 		}
 	} else if len(names) != 1 {
 		return nil, fmt.Errorf("it holds %s; go on through it as through a folder to say which, as in %s/%s",
@@ -97,7 +159,8 @@ func (l *locator) members(ctx context.Context, archive cache.Archive, s *source)
 // exampleMember prefers a pattern for members that end in a language, as those of OPUS do.
 func exampleMember(names, languages []string) string {
 	for _, name := range names {
-		if ending := path.Ext(name); slices.Contains(languages, strings.TrimPrefix(ending, ".")) {
+		ending := path.Ext(name)
+		if slices.ContainsFunc(languages, func(code string) bool { return lang.Match(code, strings.TrimPrefix(ending, ".")) }) {
 			return strings.TrimSuffix(name, ending) + "." + languagePlaceholder
 		}
 	}

@@ -34,7 +34,7 @@ func TestDuplicatesAndCopies(t *testing.T) {
 	must(t, f.prepare().WriteDropped(path))
 	written, err := os.ReadFile(path)
 	must(t, err)
-	contains(t, string(written), `{"reason":"duplicate","corpus":"train","file":`, `train.en","line":3,"from":"en","to":"de","source":"you ","target":"du"}`)
+	contains(t, string(written), `{"reason":"duplicate","corpus":"train","file":`, `train.en","line":3,"from":"en","to":"de","source":"you","target":"du"}`)
 
 	f.Filter = Filter{KeepDuplicates: true, DropCopies: true}
 	equal(t, "as asked", dropped(), []map[Reason]int{{Untranslated: 1}, {Untranslated: 1}, {}})

@@ -23,8 +23,10 @@ type FileOptions struct {
 	Languages []string
 	Sides     int
 	// Output takes a system's translation where a file also has a reference.
-	Output   bool
-	Progress *progress.Reporter
+	Output bool
+	// KeepSpaces leaves the white space around each line of plain text.
+	KeepSpaces bool
+	Progress   *progress.Reporter
 }
 
 // File is text outside a configuration. Nothing in it is filtered: a bad line is an error.
@@ -36,7 +38,9 @@ type File struct {
 // FindFile takes a path as a [Corpus] does, but from the working folder. It may end in # and
 // columns, as in notes.csv#English,Romanian or pairs.tsv#2.
 func FindFile(ctx context.Context, name string, o FileOptions) (*File, error) {
-	s := &source{path: name, request: formats.Request{Format: o.Format, Languages: o.Languages, Sides: o.Sides, Output: o.Output}}
+	s := &source{path: name, request: formats.Request{
+		Format: o.Format, Languages: o.Languages, Sides: o.Sides, Output: o.Output, KeepSpaces: o.KeepSpaces,
+	}}
 	if _, absent := os.Stat(name); absent != nil && strings.Contains(name[strings.LastIndexAny(name, `/\`)+1:], "#") {
 		at := strings.LastIndex(name, "#")
 		s.path, s.request.Languages, s.request.Columns = name[:at], nil, strings.Split(name[at+1:], ",")
@@ -50,9 +54,6 @@ func FindFile(ctx context.Context, name string, o FileOptions) (*File, error) {
 	l := &locator{cache: c, progress: o.Progress, standalone: true, noCache: err}
 	if err := l.locateAll(ctx, []*source{s}); err != nil {
 		return nil, err
-	}
-	if f := s.files[0]; o.Sides == 0 && o.Format == "" && strings.HasSuffix(f.name, ".txt") && formats.LooksLikeTSV(formats.File{Name: f.name, Local: f.local}) {
-		s.request.Format = formats.TSV
 	}
 	return &File{s, o.Progress}, nil
 }
@@ -79,7 +80,10 @@ func FindParallel(ctx context.Context, names []string, o FileOptions) (files Fil
 		}
 		files[i], err = FindFile(ctx, names[i], o)
 	}
-	return files, err
+	if err != nil || len(files) == 1 {
+		return files, err
+	}
+	return files, files[1].source.pairWith(files[0].source, languages)
 }
 
 // Rows yields the sentences of each row, which are valid until the next. After an error it stops.
@@ -95,22 +99,6 @@ func (f *File) Rows() iter.Seq2[[]string, error] {
 			yield(nil, err)
 		}
 	}
-}
-
-// ReadLines returns the sentences of a file in one language.
-func ReadLines(ctx context.Context, name string, o FileOptions) (lines []string, err error) {
-	o.Sides = 1
-	f, err := FindFile(ctx, name, o)
-	if err != nil {
-		return nil, err
-	}
-	for sides, err := range f.Rows() {
-		if err != nil {
-			return nil, err
-		}
-		lines = append(lines, sides[0])
-	}
-	return lines, nil
 }
 
 // Files are read together.
@@ -161,32 +149,60 @@ func (files Files) Pairs() iter.Seq2[[2]string, error] {
 	}
 }
 
-// sideBySide reads the longer file to its end, so as to name both counts.
+// sideBySide goes through two patterns file by file.
 func (files Files) sideBySide(yield func([2]string, error) bool) {
-	nextSource, stopSource := iter.Pull2(files[:1].Sentences())
+	if !files[0].source.isPattern() || !files[1].source.isPattern() {
+		zipLines(files[0], files[1], yield)
+		return
+	}
+	for i := range files[0].source.files {
+		if !zipLines(files[0].part(i), files[1].part(i), yield) {
+			return
+		}
+	}
+}
+
+// part returns one of the files of a pattern.
+func (f *File) part(i int) *File {
+	s := *f.source
+	s.path, s.files = s.files[i].name, s.files[i:i+1]
+	return &File{&s, f.progress}
+}
+
+// zipLines reads the longer file to its end, so as to name both counts unless the rest is blank.
+// It reports whether more may be yielded.
+func zipLines(sources, targets *File, yield func([2]string, error) bool) bool {
+	nextSource, stopSource := iter.Pull2(Files{sources}.Sentences())
 	defer stopSource()
-	nextTarget, stopTarget := iter.Pull2(files[1:].Sentences())
+	nextTarget, stopTarget := iter.Pull2(Files{targets}.Sentences())
 	defer stopTarget()
-	for sources, targets := 0, 0; ; {
+	var sourceLines, targetLines int
+	unpaired := false
+	for {
 		source, sourceErr, hasSource := nextSource()
 		target, targetErr, hasTarget := nextTarget()
+		if hasSource {
+			sourceLines++
+		}
+		if hasTarget {
+			targetLines++
+		}
 		switch {
 		case sourceErr != nil || targetErr != nil:
 			yield([2]string{}, cmp.Or(sourceErr, targetErr))
-			return
+			return false
 		case hasSource && hasTarget:
-			if sources, targets = sources+1, targets+1; !yield([2]string{source, target}, nil) {
-				return
+			if !yield([2]string{source, target}, nil) {
+				return false
 			}
-		case hasSource:
-			sources++
-		case hasTarget:
-			targets++
-		case sources != targets:
-			yield([2]string{}, textio.UnequalLines(RedactURL(files[0].source.path), sources, RedactURL(files[1].source.path), targets))
-			return
+		case hasSource || hasTarget:
+			unpaired = unpaired || strings.TrimSpace(source+target) != ""
+		case unpaired:
+			sourceName, targetName := RedactURL(sources.source.path), RedactURL(targets.source.path)
+			yield([2]string{}, textio.UnequalLines(sourceName, sourceLines, targetName, targetLines))
+			return false
 		default:
-			return
+			return true
 		}
 	}
 }

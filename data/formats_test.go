@@ -105,7 +105,7 @@ func TestPatterns(t *testing.T) {
 	f.writeCorpus("parts.zip/a.dz", 2, "de")
 	f.refuses("a.en has 2 lines", "a.de has 3")
 	f.writeCorpus("parts.zip/c", 1, "de")
-	f.refuses("names 3 files", "names 4")
+	f.refuses("c.de has no partner")
 	f.Train[0].Path = "*.{lang}.gz"
 	f.refuses("no file matches")
 }
@@ -227,7 +227,8 @@ func TestArchives(t *testing.T) {
 		"100 times its size":         tgz(t, english, tar.Header{Name: "in/a.de", Size: 1 << 32}),
 		"unexpected EOF":             sound[:len(sound)/2],
 		"invalid checksum":           flipped,
-		"not a gzip file":            []byte("<html>Not found</html>"),
+		"not a gzip file":            []byte("Not found here"),
+		"a web page":                 []byte("<html>Not found</html>"),
 	} {
 		f.writeBytes("c.tgz", content)
 		f.refuses("c.tgz: ", message)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ func isPattern(location string) bool { return strings.ContainsAny(location, "*?[
 
 // expand returns the paths that a local pattern matches. A file that has the pattern as its name is itself.
 func (l *locator) expand(location string) ([]string, error) {
-	if IsURL(location) || IsURL(l.root) && !filepath.IsAbs(location) {
+	if l.isRemote(location) {
 		if strings.Contains(RedactURL(location), "*") {
 			return nil, fmt.Errorf("%s: a server cannot be asked for a pattern; list each file as a corpus, or download them", RedactURL(location))
 		}
@@ -50,4 +51,25 @@ func matching(pattern string, names []string) []string {
 		return cmp.Compare(strings.TrimSuffix(a, ending), strings.TrimSuffix(b, ending))
 	})
 	return names
+}
+
+// wildcardRun matches the wildcards of a pattern that stand together.
+var wildcardRun = regexp.MustCompile(`(?:\*\*/|[*?]|\[[^\]]+\]|\{[^{}]*\})+`)
+
+// expressionOf returns a regular expression for a pattern, with wildcard in place of each run of its own.
+func expressionOf(pattern, wildcard string) string {
+	literals := wildcardRun.Split(pattern, -1)
+	for i, literal := range literals {
+		literals[i] = regexp.QuoteMeta(literal)
+	}
+	return strings.Join(literals, wildcard)
+}
+
+// wildcardsOf returns what the wildcards of a pattern stand for in a name that matches it, each after a slash.
+func wildcardsOf(pattern, name string) string {
+	expression, err := regexp.Compile(`(?s)^` + expressionOf(path.Clean(filepath.ToSlash(pattern)), `(.*)`) + `$`)
+	if err == nil && expression.MatchString(name) {
+		return "/" + strings.Join(expression.FindStringSubmatch(name)[1:], "/")
+	}
+	return "/" + name // for a pattern with escapes, or braces within braces
 }

@@ -26,6 +26,10 @@ type file struct {
 	local   string
 	sha256  string
 	archive string // that it was copied from, if any
+	// wildcards is what those of a pattern stood for, each after a slash.
+	wildcards string
+	// rows, unless zero, is where its translation ends. Blank lines after that are left out.
+	rows int
 }
 
 var urlScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
@@ -81,6 +85,10 @@ func (l *locator) locateAll(ctx context.Context, sources []*source) error {
 	var containers []string
 	within := map[string][]*source{}
 	for _, s := range sources {
+		err := l.respellLocal(s)
+		if err != nil {
+			return fmt.Errorf("data.%s: %w", s.role, err)
+		}
 		container, _ := l.split(s.path)
 		if within[container] = append(within[container], s); len(within[container]) == 1 {
 			containers = append(containers, container)
@@ -103,8 +111,12 @@ func (l *locator) locateContainer(ctx context.Context, container string, sources
 	}
 	for _, path := range paths {
 		whole, err := l.locate(ctx, path)
-		if whole.given = RedactURL(path); err != nil {
+		if err != nil {
 			return err
+		}
+		whole.given = RedactURL(path)
+		if path != container {
+			whole.wildcards = wildcardsOf(container, path)
 		}
 		if err := l.addFiles(ctx, whole, sources); err != nil {
 			return err
@@ -119,10 +131,14 @@ func (l *locator) locate(ctx context.Context, path string) (file, error) {
 		return file{}, l.noCache
 	case IsURL(path):
 		return l.download(ctx, path, "", path)
-	case IsURL(l.root) && !filepath.IsAbs(path):
+	case l.isRemote(path):
 		return l.download(ctx, l.root, path, path)
 	}
 	return l.local(ctx, path)
+}
+
+func (l *locator) isRemote(path string) bool {
+	return IsURL(path) || IsURL(l.root) && !filepath.IsAbs(path)
 }
 
 func (l *locator) onDisk(path string) string {
@@ -151,6 +167,9 @@ func (l *locator) local(ctx context.Context, given string) (found file, err erro
 	}
 	return found, err
 }
+
+// compressedEndings is a regular expression for the endings of orCompressed.
+const compressedEndings = `\.(?:gz|xz|zst|bz2)`
 
 // orCompressed lets a missing file stand for its compressed copy, so that a recipe's names serve for a corpus however it is kept.
 func orCompressed(path string) string {

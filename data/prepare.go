@@ -167,7 +167,7 @@ func (j *job) gather(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := l.locateAll(ctx, j.sources()); err != nil {
+	if err := l.locateCorpora(ctx, j.plan); err != nil {
 		return err
 	}
 	j.options.Pinned.Files = cmp.Or(j.options.Pinned.Files, new(FileLog))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -47,21 +46,34 @@ func (b *builder) copyText(ctx context.Context, scratch, out *store.Store) error
 		return ctx.Err()
 	}
 	copiers := map[*source]*copier{}
-	for _, s := range sources {
-		copiers[s] = &copier{builder: b, source: s, files: make([]fileTally, len(s.files)), advance: advance}
+	rows := func(s *source, file int) int { return copiers[s].files[file].rows }
+	lengthIn := func(c *corpus) func(side, row int) int {
+		return func(side, row int) int { return len(b.text[c.columns[side].index].At(row)) }
 	}
-	err := inParallel(len(sources), b.threads, func(i int) error {
-		c := copiers[sources[i]]
-		err := c.copy(scratch, out)
-		b.summary.Remarks[i] = c.remarks
-		return err
-	})
-	if err != nil {
-		return err
+	// A corpus is copied again only if one of its files has more blank lines at its end than another.
+	for pass, pending := 0, slices.Concat(b.train, b.extra); len(pending) > 0; pass++ {
+		var next []*copier
+		for _, c := range pending {
+			for _, s := range sourcesOf(c.columns) {
+				copiers[s] = &copier{builder: b, source: s, files: make([]fileTally, len(s.files)), advance: advance}
+				next = append(next, copiers[s])
+			}
+		}
+		err := inParallel(len(next), b.threads, func(i int) error { return next[i].copy(scratch, pass) })
+		if err != nil {
+			return err
+		}
+		pending = slices.DeleteFunc(pending, func(c *corpus) bool { return !c.cutBlankEnds(rows, lengthIn(c)) })
+	}
+	for i, s := range sources {
+		b.summary.Remarks[i] = copiers[s].remarks
+		err := copiers[s].saveOrigins(out)
+		if err != nil {
+			return cache.Unwritable(err)
+		}
 	}
 	for _, c := range slices.Concat(b.train, b.extra) {
-		err := c.checkLineCounts(func(s *source, file int) int { return copiers[s].files[file].rows },
-			func(side, row int) int { return len(b.text[c.columns[side].index].At(row)) })
+		err := c.checkLineCounts(rows, lengthIn(c))
 		if err != nil {
 			return err
 		}
@@ -80,6 +92,8 @@ type copier struct {
 	rows    int
 	files   []fileTally
 	remarks []remark
+
+	finishedOrigins []uint32
 }
 
 type fileTally struct {
@@ -92,11 +106,12 @@ type faults struct {
 	first remark
 }
 
-func (c *copier) copy(scratch, out *store.Store) error {
+func (c *copier) copy(scratch *store.Store, pass int) error {
 	for _, col := range c.source.columns {
-		c.texts = append(c.texts, store.NewRowWriter[byte](scratch, strconv.Itoa(col.index)))
+		c.texts = append(c.texts, store.NewRowWriter[byte](scratch, fmt.Sprint("text-", col.index, "-", pass)))
+		c.verdicts[col.index] = nil
 	}
-	c.origins.Writer = store.NewWriter[uint32](out, originsArray(c.source))
+	c.origins.Writer = store.NewWriter[uint32](scratch, fmt.Sprint(originsArray(c.source), "-", pass))
 	err := c.source.read(func(file int, text string) { c.remarks = append(c.remarks, remark{file, 0, text}) }, c.add)
 	if err != nil {
 		return err
@@ -111,7 +126,7 @@ func (c *copier) copy(scratch, out *store.Store) error {
 				name, f.malformed.first.Line, f.malformed.first.Text, f.malformed.count, f.rows)
 		}
 	}
-	_, err = c.origins.Finish()
+	c.finishedOrigins, err = c.origins.Finish()
 	for i, col := range c.source.columns {
 		var failed error
 		c.text[col.index], failed = c.texts[i].Finish()
@@ -123,9 +138,20 @@ func (c *copier) copy(scratch, out *store.Store) error {
 	return nil
 }
 
+func (c *copier) saveOrigins(out *store.Store) error {
+	const chunk = 1 << 16
+	w := store.NewWriter[uint32](out, originsArray(c.source))
+	for values := range slices.Chunk(c.finishedOrigins, chunk) {
+		w.Append(values...)
+	}
+	_, err := w.Finish()
+	return err
+}
+
 func (c *copier) add(file int, row formats.Row) error {
 	if int64(max(c.rows, row.Line)) >= math.MaxUint32 {
-		return fmt.Errorf("%s has more than %d lines; split it into several corpora", c.source.path, uint32(math.MaxUint32))
+		return fmt.Errorf("%s has more than %d lines; split it into several corpora",
+			RedactURL(c.source.path), uint32(math.MaxUint32))
 	}
 	worst := keep
 	for i, col := range c.source.columns {

@@ -14,7 +14,9 @@ func Formats() []string { return formats.Names() }
 // source is what one path names: a file or several, with one language or several.
 type source struct {
 	role      string
-	path      string // as configured, with the language filled in
+	template  string // as configured
+	respelled bool   // that the language is not filled in as it was typed
+	path      string // with the language filled in
 	request   formats.Request
 	maxLines  int // zero for all
 	skipLines int // before those
@@ -41,7 +43,12 @@ func (s *source) read(notice func(file int, text string), use func(file int, row
 	for i, f := range s.files {
 		request := s.request
 		request.Notice = func(text string) { notice(i, text) }
+		inFile := 0
 		err := formats.Read(formats.File{Name: f.name, Local: f.local}, request, func(row formats.Row) error {
+			inFile++
+			if f.rows > 0 && inFile > f.rows && row.Sides[0] == "" {
+				return nil
+			}
 			if rows++; rows <= 0 {
 				return nil
 			}

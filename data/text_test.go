@@ -61,7 +61,7 @@ func TestOnlyLineFeedEndsALine(t *testing.T) {
 	f := newFixture(t, 0)
 	var extra [][2]string
 	for i, odd := range []string{"\r", "\u2028", "\u0085", "\x00", "\t", "\v", "  ", "</s>", "\u2581"} {
-		extra = append(extra, [2]string{" a" + odd + "b ", fmt.Sprint("Zeile ", i)})
+		extra = append(extra, [2]string{"a" + odd + "b", fmt.Sprint("Zeile ", i)})
 	}
 	f.writeTraining(20, extra...)
 	var got [][2]string
@@ -127,7 +127,7 @@ func TestUnusablePairsAreCountedAndDevIsNotFiltered(t *testing.T) {
 	}
 	f := newFixture(t, 0)
 	f.writeTraining(40, append(bad, [2]string{"word", words(8)}, [2]string{"twice", "zweimal"}, [2]string{"twice", "zweimal"})...)
-	dev := Set{"dev", lang.Direction{From: "en", To: "de"}, []string{"", words(400), "x"}, []string{"y", " ", words(70)}}
+	dev := Set{"dev", lang.Direction{From: "en", To: "de"}, []string{"", words(400), "x"}, []string{"y", "", words(70)}}
 	f.write("dev.en", dev.Sources...)
 	f.write("dev.de", dev.References...)
 	f.Dev = []Corpus{pathCorpus("dev")}

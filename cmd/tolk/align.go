@@ -29,6 +29,7 @@ func init() {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Progress = progress.New(cmd.ErrOrStderr())
 			input.Progress = options.Progress
+			input.KeepSpaces = options.Subwords != "" // so that links count the pieces that bpe encode prints
 			files, err := data.FindParallel(cmd.Context(), args, input)
 			if err != nil {
 				return err

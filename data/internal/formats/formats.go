@@ -1,7 +1,8 @@
 // Package formats reads sentences from the files that corpora come in.
 //
-// Every format gives rows with one sentence for each language that was asked for. A sentence never
-// holds a line feed. It may be invalid UTF-8, which is the caller's to judge, and so is a row with a flaw.
+// Every format gives rows with one sentence for each language that was asked for. A sentence has no
+// line feed and no outer white space. It may be invalid UTF-8, which is the caller's to judge,
+// and so is a row with a flaw.
 package formats
 
 import (
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tolk-mt/tolk/data/internal/unpack"
 	"github.com/tolk-mt/tolk/internal/textio"
@@ -32,6 +34,10 @@ type Request struct {
 	Sides int
 	// Output takes a system's translation where a file also has a reference.
 	Output bool
+	// KeepSpaces leaves the white space around a line of text.
+	KeepSpaces bool
+	// Version is that of the rules for reading. Zero is the newest.
+	Version int
 	// Remedy ends a message about a choice of columns. It says how the user makes one.
 	Remedy string
 	// Notice, if set, is told of text that was passed by.
@@ -103,10 +109,25 @@ func formatByEnding(ending string) string {
 	return ""
 }
 
-// FormatOf returns the format in which a file of that name is read.
+// EndsInLanguage reports whether a name ends in the code of the one language that is wanted, as
+// train.tar does for Tarahumara. Such an ending says nothing of what kind of file it is.
+func (r Request) EndsInLanguage(name string) bool {
+	return len(r.Languages) == 1 && strings.EqualFold(path.Ext(name), "."+r.Languages[0])
+}
+
+// ending returns the part of a file's name that may give its format.
+func (r Request) ending(name string) string {
+	base := baseName(name)
+	if r.EndsInLanguage(base) && len(r.Columns) == 0 && !r.isVersion1() {
+		return ""
+	}
+	return path.Ext(base)
+}
+
+// FormatOf returns the format that a file of that name is taken to have.
 func (r Request) FormatOf(name string) string {
 	base := baseName(name)
-	switch byEnding := formatByEnding(path.Ext(base)); {
+	switch byEnding := formatByEnding(r.ending(name)); {
 	case r.Format != "":
 		return r.Format
 	case byEnding != "":
@@ -131,15 +152,43 @@ func (r Request) sides() int { return max(len(r.wanted()), r.Sides) }
 
 // Read passes each row of a file to use, and ends with the first error that it returns.
 func Read(file File, request Request, use func(Row) error) error {
-	name := request.FormatOf(file.Name)
+	r := &reading{file, request, use}
+	name := r.FormatOf(file.Name)
+	isSpreadsheet := slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, r.ending(file.Name))
+	if r.Format == "" && isSpreadsheet {
+		return fmt.Errorf("%s is a spreadsheet; save it as CSV in UTF-8", file.Name)
+	}
+	if !r.isVersion1() {
+		err := unpack.CheckGenuine(file.Local)
+		pageAsText := r.Format == Text && errors.Is(err, unpack.ErrWebPage)
+		if err != nil && !pageAsText {
+			return fmt.Errorf("%s: %w", file.Name, err)
+		}
+		if r.Format == "" && name == Text && r.looksLikeTSV() {
+			name = TSV
+			r.Remedy += ", or set the format to text if its tabs are part of the sentences"
+		}
+		if !r.KeepSpaces {
+			r.use = trimmed(use)
+		}
+	}
 	i := slices.IndexFunc(formats, func(f format) bool { return f.name == name })
 	if i < 0 {
 		return fmt.Errorf("unknown format %q; choose one of %s", name, strings.Join(Names(), ", "))
 	}
-	if request.Format == "" && slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, path.Ext(baseName(file.Name))) {
-		return fmt.Errorf("%s is a spreadsheet; save it as CSV in UTF-8", file.Name)
+	return formats[i].read(r)
+}
+
+// trimmed takes from around each sentence the white space, the byte-order mark of a file that was
+// joined to another, and the NULs that pad a field.
+func trimmed(use func(Row) error) func(Row) error {
+	isPadding := func(c rune) bool { return unicode.IsSpace(c) || c == '\ufeff' || c == 0 }
+	return func(row Row) error {
+		for i, text := range row.Sides {
+			row.Sides[i] = strings.TrimFunc(text, isPadding)
+		}
+		return use(row)
 	}
-	return formats[i].read(&reading{file, request, use})
 }
 
 // reading is one call of [Read].
@@ -166,7 +215,11 @@ func (r *reading) flawed(line int, text, flaw string) error {
 
 // withContent calls read with the decompressed file.
 func (r *reading) withContent(read func(io.Reader) error) error {
-	content, err := unpack.Open(r.Local, r.Name)
+	name := r.Name
+	if r.EndsInLanguage(name) && !unpack.IsCompressed(r.Local, name) {
+		name = ""
+	}
+	content, err := unpack.Open(r.Local, name)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Name, err)
 	}
@@ -177,7 +230,7 @@ func (r *reading) withContent(read func(io.Reader) error) error {
 func (r *reading) withLines(read func(*textio.Reader) error) error {
 	return r.withContent(func(content io.Reader) error {
 		lines := textio.NewReader(content, r.Name)
-		lines.AllowInvalid = true
+		lines.AllowInvalid, lines.OnlyLineFeeds = true, r.isVersion1()
 		if err := read(lines); lines.Err() == nil {
 			return err
 		}

@@ -24,7 +24,11 @@ func findHeader(r *reading, rows []record) (at int, columns []int, err error) {
 		if len(wanted) == 1 && len(r.Columns) == 0 && at > titleRows(rows) || len(row.cells) > maxFields {
 			break
 		}
-		matches, err := findLabels(r.withoutCounters(row.cells), wanted)
+		matches, err := r.findLabels(r.withoutCounters(row.cells), wanted)
+		labelled := err != nil || slices.Max(placesOf(matches)) >= 0
+		if labelled && looksLikeTheRest(r, rows[at:]) {
+			break
+		}
 		if err != nil && row.filled() > len(wanted) {
 			return -1, nil, r.errorf(row.line, "%w; %s", err, r.Remedy)
 		}
@@ -71,20 +75,70 @@ func numberedColumns(r *reading, first record) ([]int, error) {
 	return columns, nil
 }
 
+// looksLikeTheRest reports whether the first of some rows has a language in a column in which most of the
+// others have one too, and none in any other column.
+func looksLikeTheRest(r *reading, rows []record) bool {
+	first := rows[0]
+	rest := slices.Clone(rows[1:min(len(rows), telltaleRows)])
+	rest = slices.DeleteFunc(rest, func(row record) bool { return slices.Equal(row.cells, first.cells) })
+	if r.isVersion1() || len(first.cells) > maxFields {
+		return false
+	}
+	if len(rest) == 0 {
+		return findTagging(r, rows[:1]) != nil
+	}
+	alike := false
+	for column, cell := range first.cells {
+		if !r.isLanguage(cell) {
+			continue
+		}
+		isCode := codeShape.MatchString(cell)
+		isAlike := func(other string) bool {
+			return isCode == codeShape.MatchString(other) && (isCode || r.isLanguage(other))
+		}
+		if !mostRows(rest, column, isAlike) {
+			return false
+		}
+		alike = alike || mostRows(rest, column, r.isLanguage)
+	}
+	return alike
+}
+
 // looksLikeHeader reports whether all of a row's cells are labels, or one is surely a language.
 func looksLikeHeader(r *reading, row record) bool {
+	if languageColumns(r, row) != nil {
+		return true
+	}
 	var labels []string
 	for _, cell := range row.cells[:min(len(row.cells), maxFields)] {
-		role := roleOf(cell)
-		isRole := slices.ContainsFunc(roles, func(pair []string) bool { return slices.Contains(pair, role) })
-		isWanted := slices.ContainsFunc(r.Languages, func(name string) bool { return closeness(cell, name, r.Languages) != unrelated })
+		role, isWanted := roleOf(cell), r.isWanted(cell)
 		// A short code may be a word, like it, de or no.
-		if len(row.cells) > 1 && (isWanted && (len(cell) > 3 || cell == "en" || cell == "EN") || len(cell) > 3 && namesLanguage(cell) && len(r.Languages) == 0) {
+		surelyWanted := isWanted && (len(cell) > 3 || cell == "en" || cell == "EN")
+		surelyLanguage := len(cell) > 3 && namesLanguage(cell) && len(r.Languages) == 0
+		if len(row.cells) > 1 && (surelyWanted || surelyLanguage) {
 			return true
 		}
-		if (isRole || isWanted || namesLanguage(cell) || slices.Contains(otherHeaders, role)) && !slices.Contains(labels, role) {
+		isLabel := isRole(cell) || isWanted || namesLanguage(cell) || slices.Contains(otherHeaders, role)
+		if isLabel && !slices.Contains(labels, role) {
 			labels = append(labels, role)
 		}
 	}
 	return len(labels) > 0 && len(labels) == row.filled() && (len(labels) > 1 || findRoles(labels, 1) != nil)
+}
+
+// languageColumns returns those that a header names as languages, if nothing is wanted and they are enough.
+func languageColumns(r *reading, header record) []int {
+	if len(r.wanted()) > 0 || len(header.cells) > maxFields {
+		return nil
+	}
+	var columns []int
+	for column, cell := range header.cells {
+		if namesLanguage(cell) && !isCounter(cell) {
+			columns = append(columns, column)
+		}
+	}
+	if len(columns) < 2 || r.Sides > 0 && len(columns) != r.Sides {
+		return nil
+	}
+	return columns
 }

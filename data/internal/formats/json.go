@@ -27,7 +27,7 @@ func readJSON(r *reading) error {
 			return readJSONStream(u, text, first[0] == '[')
 		}
 		lines := textio.NewReader(text, r.Name)
-		lines.AllowInvalid = true
+		lines.AllowInvalid, lines.OnlyLineFeeds = true, r.isVersion1()
 		for lines.Scan() {
 			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 				continue
@@ -89,6 +89,9 @@ func addObject(u *units, line int, text []byte) error {
 	}
 	var m members
 	m.collect("", object)
+	if lists, found := u.findLists(m.listPaths, m.paths); found {
+		return u.addLists(line, listTexts(m.lists[lists.languages]), listTexts(m.lists[lists.texts]))
+	}
 	fields := objectFields(m.paths)
 	// What `tolk data cat` prints says which language its source and target are in.
 	from, to := m.text("from"), m.text("to")
@@ -103,7 +106,12 @@ func addObject(u *units, line int, text []byte) error {
 }
 
 // members are the strings, numbers and nulls of an object and of those just inside it, in the file's order.
-type members struct{ paths, texts []string }
+type members struct {
+	paths, texts []string
+	// listPaths and lists are its arrays.
+	listPaths []string
+	lists     []*jsonlite.Value
+}
 
 func (m *members) collect(prefix string, object *jsonlite.Value) {
 	for name, value := range object.Object {
@@ -114,6 +122,8 @@ func (m *members) collect(prefix string, object *jsonlite.Value) {
 			}
 		case jsonlite.String, jsonlite.Number, jsonlite.Null:
 			m.paths, m.texts = append(m.paths, prefix+name), append(m.texts, scalarText(value.JSON()))
+		case jsonlite.Array:
+			m.listPaths, m.lists = append(m.listPaths, prefix+name), append(m.lists, value)
 		default:
 		}
 	}
@@ -124,6 +134,18 @@ func (m *members) text(path string) string {
 		return m.texts[i]
 	}
 	return ""
+}
+
+// listTexts returns the strings of an array, and an empty one for anything else in it.
+func listTexts(list *jsonlite.Value) (texts []string) {
+	for value := range list.Array {
+		text := ""
+		if value.Kind() == jsonlite.String {
+			text = scalarText(value.JSON())
+		}
+		texts = append(texts, text)
+	}
+	return texts
 }
 
 // scalarText takes valid JSON. Its escapes go to the standard decoder, which bears half a surrogate pair.

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
+
+	"github.com/tolk-mt/tolk/lang"
 )
 
 // How closely a label, such as a header or an xml:lang, names what is wanted.
@@ -117,7 +119,7 @@ func namesLanguage(label string) bool {
 }
 
 // closeness compares a label with one of the wanted names. A language may be named in any of the others.
-func closeness(label, wanted string, all []string) int {
+func (r Request) closeness(label, wanted string, all []string) int {
 	if len(label) > maxLabel+len(wanted) || label == "" {
 		return unrelated
 	}
@@ -128,7 +130,7 @@ func closeness(label, wanted string, all []string) int {
 		return unrelated
 	}
 	if prefix, anyVariant := strings.CutSuffix(fold(wanted), "-*"); anyVariant {
-		return min(closeness(label, prefix, nil), 1) * synonym
+		return min(r.closeness(label, prefix, nil), 1) * synonym
 	}
 	name, remark := core(label)
 	if name == strings.Join(words(wanted), " ") && remark == "" {
@@ -138,32 +140,46 @@ func closeness(label, wanted string, all []string) int {
 	if err != nil || name == "" {
 		return unrelated
 	}
-	if found, err := language.Parse(strings.ReplaceAll(name, " ", "-")); err == nil && compatible(found, tag) {
-		if found == tag && remark == "" {
-			return synonym
-		}
-		return variant
+	matches := lang.Match
+	if r.isVersion1() {
+		matches = version1Match
 	}
-	if !slices.Contains(namesOf(tag, all), name) {
+	code := strings.ReplaceAll(name, " ", "-")
+	isCode := matches(code, wanted)
+	switch {
+	case !isCode && !slices.Contains(namesOf(tag, all), name):
 		return unrelated
-	} else if remark != "" {
+	case remark != "":
+		return r.closenessOfRemark(remark, tag)
+	case isCode && language.Make(code) != tag:
 		return variant
 	}
 	return synonym
 }
 
-// compatible reports whether two tags have the same language, and no script or region that contradicts.
-func compatible(a, b language.Tag) bool {
-	baseA, scriptA, regionA := a.Raw()
-	baseB, scriptB, regionB := b.Raw()
-	var noScript language.Script
-	var noRegion language.Region
-	if baseA != baseB || regionA != noRegion && regionB != noRegion && regionA != regionB {
-		return false
+// closenessOfRemark judges a label that names the wanted language and goes on, as "English (UK)" does.
+func (r Request) closenessOfRemark(remark string, wanted language.Tag) int {
+	code := qualified(wanted, remark)
+	if code == "" || r.isVersion1() || lang.Match(code, wanted.String()) {
+		return variant
 	}
-	likelyA, _ := a.Script()
-	likelyB, _ := b.Script()
-	return likelyA == likelyB || scriptA == noScript && regionA == noRegion || scriptB == noScript && regionB == noRegion
+	return unrelated
+}
+
+// isWanted reports whether a label names one of the languages.
+func (r Request) isWanted(label string) bool {
+	names := func(code string) bool { return r.closeness(label, code, r.Languages) != unrelated }
+	return slices.ContainsFunc(r.Languages, names)
+}
+
+// NamesSide reports whether a word in a file's name may only say which side of a corpus it holds.
+func NamesSide(word string, languages []string) bool {
+	inCode := func(code string) bool { return slices.Contains(words(code), strings.ToLower(word)) }
+	return isRole(word) || slices.ContainsFunc(languages, inCode) || Request{Languages: languages}.isWanted(word)
+}
+
+func isRole(label string) bool {
+	return slices.ContainsFunc(roles, func(pair []string) bool { return slices.Contains(pair, roleOf(label)) })
 }
 
 // otherNames are usual names that the Unicode tables lack.
@@ -204,7 +220,7 @@ func (r Request) withoutCounters(labels []string) []string {
 			continue
 		}
 		for _, code := range r.Languages {
-			names := func(label string) bool { return closeness(label, code, r.Languages) != unrelated }
+			names := func(label string) bool { return r.closeness(label, code, r.Languages) != unrelated }
 			namesBetter := func(other string) bool { return !isCounter(other) && names(other) }
 			if names(label) && (slices.ContainsFunc(labels, namesBetter) || findRoles(labels, len(r.Languages)) != nil) {
 				kept[i] = ""
@@ -219,12 +235,12 @@ type match struct{ place, closeness int }
 
 // findLabels looks for each wanted name. Two different labels that are equally close are an error;
 // of equal ones the first is taken.
-func findLabels(labels, wanted []string) ([]match, error) {
+func (r Request) findLabels(labels, wanted []string) ([]match, error) {
 	matches := make([]match, len(wanted))
 	for side, name := range wanted {
 		best, rival := match{-1, unrelated}, -1
 		for place, label := range labels {
-			if c := closeness(label, name, wanted); c > best.closeness {
+			if c := r.closeness(label, name, wanted); c > best.closeness {
 				best, rival = match{place, c}, -1
 			} else if c == best.closeness && c != unrelated && fold(label) != fold(labels[best.place]) && !strings.HasSuffix(name, "*") {
 				rival = place

@@ -13,6 +13,8 @@ type layout struct {
 	columns   []int
 	// vacant are the columns that have no header and are mostly empty: text there has slipped.
 	vacant []int
+	// tagging is set if the rows name their languages. Columns then holds its codes too.
+	tagging *tagging
 }
 
 func newLayout(r *reading, rows []record) (*layout, error) {
@@ -24,13 +26,24 @@ func newLayout(r *reading, rows []record) (*layout, error) {
 		if commonestWidth(rows) > 1 {
 			rows = rows[titleRows(rows):]
 		}
+		hasHeader := looksLikeHeader(r, rows[0]) && !looksLikeTheRest(r, rows)
+		t := findTagging(r, rows)
+		if t != nil && !hasHeader && columnNumbers(r.Columns) == nil {
+			columns = slices.Concat(t.codes, t.texts)
+			return &layout{firstLine: rows[0].line, width: commonestWidth(rows), columns: columns, tagging: t}, nil
+		}
 		if columns, err = numberedColumns(r, rows[0]); err != nil {
 			return nil, err
 		}
-		if looksLikeHeader(r, rows[0]) {
-			if at = 0; columns == nil && len(r.Languages) > 0 && slices.ContainsFunc(rows[0].cells, namesLanguage) {
-				return nil, r.errorf(rows[0].line, "the header %.40q does not name each of %q; %s", rows[0].cells, r.Languages, r.Remedy)
+		if hasHeader {
+			at = 0
+		}
+		if hasHeader && columns == nil {
+			if len(r.Languages) > 0 && slices.ContainsFunc(rows[0].cells, namesLanguage) {
+				return nil, r.errorf(rows[0].line, "the header %.40q does not name each of %q; %s",
+					rows[0].cells, r.Languages, r.Remedy)
 			}
+			columns = languageColumns(r, rows[0])
 		}
 	}
 	l := &layout{firstLine: rows[0].line, columns: columns}

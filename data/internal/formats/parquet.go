@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -35,7 +36,10 @@ func readParquet(r *reading) error {
 	if err := p.guard(func() error { return p.open(content, info.Size()) }); err != nil {
 		return err
 	}
-	if p.places, err = p.choose(1, p.fields); err != nil {
+	if !p.hasLists {
+		p.places, err = p.choose(1, p.fields)
+	}
+	if err != nil {
 		return err
 	}
 	for group := range p.file.RowGroups() {
@@ -54,6 +58,9 @@ type parquetFile struct {
 	places  []int // of the fields that are read, or -1
 	room    int64 // bytes that the text may still have
 	row     int
+	// With hasLists the two columns are lists of languages and of their texts, and there are no fields.
+	hasLists bool
+	lists    [2][]string // of the row
 }
 
 // guard words what the library reports of a damaged file, by an error or by a panic.
@@ -75,14 +82,33 @@ func (p *parquetFile) open(content io.ReaderAt, size int64) (err error) {
 	if p.file, err = parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
 		return err
 	}
-	var paths []string
+	var paths, listPaths []string
+	var listColumns []int
 	for _, path := range p.file.Schema().Columns() {
-		if leaf, _ := p.file.Schema().Lookup(path...); leaf.MaxRepetitionLevel == 0 && leaf.Node.Type().Kind() == parquet.ByteArray {
-			paths, p.columns = append(paths, strings.Join(path, ".")), append(p.columns, leaf.ColumnIndex)
+		leaf, _ := p.file.Schema().Lookup(path...)
+		switch {
+		case leaf.Node.Type().Kind() != parquet.ByteArray:
+		case leaf.MaxRepetitionLevel == 0:
+			paths = append(paths, strings.Join(path, "."))
+			p.columns = append(p.columns, leaf.ColumnIndex)
+		case leaf.MaxRepetitionLevel == 1:
+			listPaths = append(listPaths, strings.Join(slices.DeleteFunc(slices.Clone(path), isListLevel), "."))
+			listColumns = append(listColumns, leaf.ColumnIndex)
 		}
 	}
-	p.fields = objectFields(paths)
+	lists, found := p.findLists(listPaths, paths)
+	if !found {
+		p.fields = objectFields(paths)
+		return nil
+	}
+	p.hasLists, p.places = true, []int{0, 1}
+	p.columns = []int{listColumns[lists.languages], listColumns[lists.texts]}
 	return nil
+}
+
+// isListLevel recognises the names that writers give the inner levels of a list.
+func isListLevel(name string) bool {
+	return slices.Contains([]string{"list", "element", "item", "array", "bag", "array_element"}, name)
 }
 
 func (p *parquetFile) readGroup(index int) error {
@@ -106,7 +132,12 @@ func (p *parquetFile) readGroup(index int) error {
 	})
 	for left := group.NumRows(); left > 0 && err == nil; left-- {
 		p.row++
-		if err = p.guard(func() error { return p.readRow(columns) }); err == nil {
+		err = p.guard(func() error { return p.readRow(columns) })
+		switch {
+		case err != nil:
+		case p.hasLists:
+			err = p.addLists(p.row, p.lists[0], p.lists[1])
+		default:
 			err = p.add(p.row, p.fields)
 		}
 	}
@@ -138,22 +169,57 @@ func (p *parquetFile) checkPages(column *pages.ColumnMetaData) error {
 // rowCost is what a row counts towards the limit beside its text, since runs of empty ones take no room in a file.
 const rowCost = 16
 
-func (p *parquetFile) readRow(columns map[int]*parquetColumn) error {
+func (p *parquetFile) readRow(columns map[int]*parquetColumn) (err error) {
 	p.room -= rowCost
 	for place, c := range columns {
-		text, err := c.next()
+		if p.hasLists {
+			p.lists[place], err = p.readList(c)
+		} else {
+			p.fields[place].text, err = p.readText(c)
+		}
 		if err != nil {
 			return err
 		}
-		if len(text) > textio.MaxLineBytes {
-			return fmt.Errorf("row %d has a text of more than %d MiB", p.row, textio.MaxLineBytes>>20)
-		}
-		p.fields[place].text, p.room = string(text), p.room-int64(len(text))
 	}
 	if p.room < 0 {
 		return unpack.ErrExpansion
 	}
 	return nil
+}
+
+// readText takes a column's next value. A null is empty.
+func (p *parquetFile) readText(c *parquetColumn) (string, error) {
+	err := c.fill()
+	if err != nil {
+		return "", fmt.Errorf("a column ends early: %w", err)
+	}
+	text := c.pending[0].ByteArray()
+	c.pending = c.pending[1:]
+	if len(text) > textio.MaxLineBytes {
+		return "", fmt.Errorf("row %d has a text of more than %d MiB", p.row, textio.MaxLineBytes>>20)
+	}
+	p.room -= int64(len(text))
+	return string(text), nil
+}
+
+// readList takes the values up to the next that starts a row. An empty list is one null.
+func (p *parquetFile) readList(c *parquetColumn) (texts []string, err error) {
+	for p.room >= 0 {
+		text, err := p.readText(c)
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, text)
+		p.room -= rowCost
+		err = c.fill()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if err != nil || c.pending[0].RepetitionLevel() == 0 {
+			return texts, nil
+		}
+	}
+	return nil, unpack.ErrExpansion
 }
 
 type parquetColumn struct {
@@ -162,16 +228,15 @@ type parquetColumn struct {
 	pending []parquet.Value
 }
 
-// next returns text that is valid until the call after. A null is empty.
-func (c *parquetColumn) next() ([]byte, error) {
-	if len(c.pending) == 0 {
-		n, err := c.reader.ReadValues(c.buffer[:])
-		if n == 0 {
-			return nil, fmt.Errorf("a column ends early: %w", err)
-		}
-		c.pending = c.buffer[:n]
+// fill makes sure of a pending value. Those that were taken are then no longer valid.
+func (c *parquetColumn) fill() error {
+	if len(c.pending) > 0 {
+		return nil
 	}
-	value := c.pending[0]
-	c.pending = c.pending[1:]
-	return value.ByteArray(), nil
+	n, err := c.reader.ReadValues(c.buffer[:])
+	if n == 0 {
+		return cmp.Or(err, io.ErrNoProgress)
+	}
+	c.pending = c.buffer[:n]
+	return nil
 }

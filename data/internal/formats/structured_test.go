@@ -70,7 +70,7 @@ var xmlExamples = []example{
 	{name: "a.xml", content: mtevalStart + strings.Repeat("<a>", 200), request: languages("en"), want: "!100 deep"},
 	{name: "a.xml", content: mtevalStart + "</doc></srcset><refset>", request: languages("en"), want: "!more than one"},
 	{name: "a.xml", content: mtevalStart, want: "!holds one language"},
-	{name: "a.xml", content: "<html><seg>a</seg></html>", want: "!root element is html"},
+	{name: "a.xml", content: "<rss><seg>a</seg></rss>", want: "!root element is rss"},
 	{name: "a.xml", content: "plain text\n", want: "!set its format to text"},
 }
 
@@ -99,7 +99,7 @@ var jsonExamples = []example{
 	{name: "a.json", content: "[\n{\"en\": \"a\", \"de\": \"b\"},\n{\"en\"", want: "!a.json:2: cannot be read as JSON"},
 	{name: "a.jsonl", content: `{"en": "a", "de": "b"}` + "\n" + `{"en": "cut`, want: "a=b|line 2: the line is not a JSON object"},
 	{name: "a.jsonl", content: `{"en": "a", "fr": "b"}`, want: "!has no text for de"},
-	{name: "a.parquet", content: "version https://git-lfs.github.com/spec/v1\n", want: "!is no Parquet file"},
+	{name: "a.parquet", content: "PAR1 and no more\n", want: "!is no Parquet file"},
 }
 
 func TestStructuredFormats(t *testing.T) {

@@ -53,6 +53,7 @@ func readTable(r *reading, usual string) error {
 // is an empty sentence, as in plain text: leaving it out would shift the rest against their translations.
 func readRows(r *reading, l *layout, records iter.Seq[record]) (err error) {
 	sides, next := make([]string, len(l.columns)), 0 // next is the line after the last record, once there is one
+	tagged := newUnits(r)
 	for record := range records {
 		if record.line < l.firstLine {
 			continue
@@ -66,11 +67,14 @@ func readRows(r *reading, l *layout, records iter.Seq[record]) (err error) {
 		if l.header != nil && slices.Equal(record.cells, l.header) {
 			continue
 		}
-		if flaw := l.flaw(record.cells); flaw != "" {
+		switch flaw := l.flaw(record.cells); {
+		case flaw != "":
 			err = r.flawed(record.line, record.text, flaw)
-		} else {
+		case l.tagging != nil:
+			err = l.tagging.addRow(tagged, record)
+		default:
 			for side, column := range l.columns {
-				sides[side] = record.cells[column]
+				sides[side] = r.textOf(record.cells[column])
 			}
 			err = r.use(Row{Sides: sides, Line: record.line})
 		}
@@ -78,7 +82,17 @@ func readRows(r *reading, l *layout, records iter.Seq[record]) (err error) {
 			return err
 		}
 	}
-	return nil
+	return tagged.finish()
+}
+
+// formulaErrors are what a spreadsheet shows where a formula gave no text.
+var formulaErrors = strings.Fields("#N/A #REF! #VALUE! #NAME? #DIV/0! #NUM! #NULL! #ERROR!")
+
+func (r *reading) textOf(cell string) string {
+	if strings.HasPrefix(cell, "#") && slices.Contains(formulaErrors, cell) && !r.isVersion1() {
+		return ""
+	}
+	return cell
 }
 
 func readHead(lines *textio.Reader) (head []string) {
@@ -88,18 +102,26 @@ func readHead(lines *textio.Reader) (head []string) {
 	return head
 }
 
-// LooksLikeTSV reports whether a file starts with many lines that have the same number of tabs.
-func LooksLikeTSV(file File) bool {
+// looksLikeTSV reports whether a file's lines name their languages, or if there are many, whether
+// tabs part the same number of texts in them.
+func (r *reading) looksLikeTSV() bool {
 	const many = 10
-	r, tabular := &reading{File: file}, false
-	if r.needRegular() == nil {
-		_ = r.withLines(func(lines *textio.Reader) error { // reading the file reports any error
-			head := readHead(lines)
-			tabular = len(head) >= many && regularity(dialect{separator: "\t"}, head) > regular
-			return nil
-		})
+	if r.needRegular() != nil {
+		return false
 	}
-	return tabular
+	var head []string
+	_ = r.withLines(func(lines *textio.Reader) error { // reading the file reports any error
+		head = readHead(lines)
+		return nil
+	})
+	for i, line := range head {
+		head[i] = strings.TrimSpace(line)
+	}
+	tabs := dialect{separator: "\t"}
+	if regularity(tabs, head) <= regular || shareWithTabs(head) <= 0.5 {
+		return false
+	}
+	return len(head) >= many || findTagging(r, slices.Collect(newSplitter(tabs, head, nil).records)) != nil
 }
 
 // regular is the [regularity] at which a separator that the name does not promise is believed.

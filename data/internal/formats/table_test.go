@@ -71,7 +71,8 @@ var tableExamples = []example{
 	{name: "a.tsv", content: twoRows, request: columns("English", "German"), want: "!no header has the columns"},
 	{name: "a.tsv", content: twoRows, request: columns("1", "3"), want: "!there is no column 3"},
 	{name: "a.en", content: "A dog\nOh, a cat\nA fox\n", want: "!is not a table"},
-	{name: "a.csv", content: "A dog,Ein Hund\rA cat,Eine Katze\r", want: "!CR alone"},
+	{name: "a.csv", content: "A dog,Ein Hund\rA cat,Eine Katze\n", want: "!CR alone"},
+	{name: "a.csv", content: "en,de\rA dog,Ein Hund\rA cat,Eine Katze\r", want: twoPairs},
 	{name: "a.tsv", content: "A\x00 \x00d\x00o\x00g\x00\t\x00H\x00", want: "!UTF-16 without a byte-order mark"},
 	{name: "a.xlsx", content: "PK", want: "!save it as CSV"},
 	{name: "a.csv", content: strings.Repeat("a,", 2000), want: "!more than 1000 columns"},
@@ -102,7 +103,7 @@ func TestLanguageLabels(t *testing.T) {
 	} {
 		for i, list := range labels {
 			for label := range strings.SplitSeq(list, "|") {
-				if matches := closeness(label, wanted, nil) != unrelated; matches != (i == 0) {
+				if matches := (Request{}).closeness(label, wanted, nil) != unrelated; matches != (i == 0) {
 					t.Errorf("%q matches %s: %t", label, wanted, matches)
 				}
 			}

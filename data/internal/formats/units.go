@@ -85,7 +85,7 @@ func (u *units) finish() error {
 		return fmt.Errorf("%s has no text for %s, but for %.40q; %s",
 			u.Name, cmp.Or(strings.Join(missing, " or "), strings.Join(u.wanted(), " with "), "a language"), u.seen, u.Remedy)
 	case u.lacking > 0:
-		u.notice("%d of its entries lack a translation, and are passed by", u.lacking)
+		u.notice("%d of its entries lack a finished translation, and are passed by", u.lacking)
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func (u *units) choose(line int, fields []field) ([]int, error) {
 }
 
 func (u *units) findWanted(fields []field, labels []string) ([]int, error) {
-	matches, err := findLabels(u.withoutCounters(labels), u.wanted())
+	matches, err := u.findLabels(u.withoutCounters(labels), u.wanted())
 	if err != nil {
 		return nil, err
 	}

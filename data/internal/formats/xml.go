@@ -1,12 +1,10 @@
 package formats
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,8 +17,12 @@ const maxXMLDepth = 100
 // readXML reads whichever kind of document its root element names. Entities that a file declares
 // are never expanded, and nothing outside it is opened.
 func readXML(r *reading) error {
+	if !r.isVersion1() {
+		r.use = flagForbidden(r.use)
+	}
 	return r.withContent(func(content io.Reader) error {
-		d := &document{units: newUnits(r), content: &io.LimitedReader{R: xmlText(content), N: textio.MaxLineBytes}}
+		d := &document{units: newUnits(r)}
+		d.content = &io.LimitedReader{R: xmlText(content, r.isVersion1()), N: textio.MaxLineBytes}
 		d.decoder = xml.NewDecoder(d.content)
 		d.decoder.Strict, d.decoder.Entity = false, xml.HTMLEntity // which lets a bare & be text
 		d.decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
@@ -47,6 +49,8 @@ type document struct {
 	content *io.LimitedReader // renewed for each entry, since the decoder holds a whole token
 	decoder *xml.Decoder
 	depth   int
+	// originals are what inline codes stand for, by "data ID" or "tag ID".
+	originals map[string]string
 }
 
 // element is a start tag. Whoever is given one reads up to its end, by children, each, skip or text.
@@ -56,10 +60,12 @@ type element struct {
 	line       int
 }
 
-func (e element) attribute(name string) string {
+func (e element) attribute(name string) string { return strings.TrimSpace(e.rawAttribute(name)) }
+
+func (e element) rawAttribute(name string) string {
 	for _, a := range e.attributes {
 		if strings.EqualFold(a.Name.Local, name) {
-			return strings.TrimSpace(a.Value)
+			return a.Value
 		}
 	}
 	return ""
@@ -128,49 +134,3 @@ func (d *document) entries(visit func(element) error, names ...string) error {
 		return visit(e)
 	}, names...)
 }
-
-// inlineCodes are the elements of TMX and XLIFF that hold the markup of the original document.
-var inlineCodes = []string{"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "cp"}
-
-// isDeletion recognises the words that a reviser struck out in Trados or memoQ.
-func (e element) isDeletion() bool {
-	return e.name == "mrk" && (slices.Contains([]string{"x-sdl-deleted", "x-sdl-feedback-deleted"}, e.attribute("mtype")) || e.attribute("tctype") == "del")
-}
-
-// text returns the words of an element and of those inside it, without inline codes, deletions or outer white space.
-func (d *document) text(outer element) (string, error) {
-	var text []byte
-	afterCode := false
-	add := func(part []byte) {
-		if afterCode && bytes.HasSuffix(text, []byte(" ")) {
-			part = bytes.TrimLeft(part, " ")
-		}
-		text, afterCode = append(text, part...), afterCode && len(part) == 0
-	}
-	var inner func(element) error
-	inner = func(e element) error {
-		if e.name == outer.name {
-			return d.fail(fmt.Errorf("the %s before this one is not closed", e.name))
-		}
-		if e.name == "br" {
-			text = append(text, '\n')
-		}
-		if e.isDeletion() {
-			afterCode = true
-			return d.skip(e)
-		}
-		if !slices.Contains(inlineCodes, e.name) {
-			return d.walk(inner, add)
-		}
-		breaks := strings.HasSuffix(e.attribute("ctype")+e.attribute("type")+e.attribute("subType"), "lb")
-		err := d.walk(d.skip, func(code []byte) { breaks = breaks || lineBreakCode.Match(code) })
-		if afterCode = true; breaks {
-			text = append(text, '\n')
-		}
-		return err
-	}
-	err := d.walk(inner, add)
-	return strings.ReplaceAll(strings.TrimSpace(oneLine(string(text))), invalidMark, "\xff"), err
-}
-
-var lineBreakCode = regexp.MustCompile(`(?i)^<br\s*/?>$`)

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -15,12 +18,12 @@ import (
 )
 
 var (
-	declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([\w-]+)["']`)
-	controlReference = regexp.MustCompile(`^&#(?:[xX]0{0,3}(?:[0-8bcefBCEF]|1[0-9a-fA-F])|0{0,3}(?:[0-8]|1[124-9]|2\d|3[01]));`)
+	declaredEncoding   = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([\w-]+)["']`)
+	characterReference = regexp.MustCompile(`^&#(?:[xX]([0-9a-fA-F]{1,8})|([0-9]{1,9}));`)
 )
 
 // xmlText returns UTF-8, by the byte-order mark or else by the encoding that the file declares.
-func xmlText(content io.Reader) io.Reader {
+func xmlText(content io.Reader, version1 bool) io.Reader {
 	buffered := bufio.NewReader(content)
 	start, _ := buffered.Peek(200) // an error comes again
 	text := textio.Decode(buffered)
@@ -29,18 +32,51 @@ func xmlText(content io.Reader) io.Reader {
 			text = encoding.NewDecoder().Reader(buffered)
 		}
 	}
-	return &tagLimit{Reader: transform.NewReader(text, lenient{})}
+	return &tagLimit{Reader: transform.NewReader(text, lenient{onlyControls: version1})}
 }
 
-// invalidMark is a noncharacter that carries a byte that is not UTF-8 through the decoder.
-const invalidMark = "\ufdd0"
+// These noncharacters carry through the decoder what it would refuse: a byte that is not UTF-8,
+// and a reference to something that is no character.
+const (
+	invalidMark   = "\ufdd0"
+	forbiddenMark = "\ufdd1"
+)
+
+// flagForbidden gives a row with a forbiddenMark its flaw.
+func flagForbidden(use func(Row) error) func(Row) error {
+	return func(row Row) error {
+		for i, text := range row.Sides {
+			if strings.Contains(text, forbiddenMark) {
+				row.Sides[i] = strings.ReplaceAll(text, forbiddenMark, string(utf8.RuneError))
+				row.Flaw = "the entry refers to a character that does not exist, such as U+FFFF or half a surrogate pair"
+			}
+		}
+		return use(row)
+	}
+}
+
+// usable returns what stands for a character in a sentence.
+func usable(c rune) string {
+	switch {
+	case !utf8.ValidRune(c), c == 0xfffe, c == 0xffff:
+		return forbiddenMark
+	case c < ' ':
+		return " "
+	}
+	return string(c)
+}
+
+func isForbiddenControl(c rune) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' }
 
 // lenient keeps one bad character from costing a whole file. Control characters, which XML forbids
 // but translation tools write, become spaces.
-type lenient struct{ transform.NopResetter }
+type lenient struct {
+	transform.NopResetter
+	onlyControls bool // among references
+}
 
-func (lenient) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	const longestReference = len("&#x0001F;")
+func (l lenient) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	const longestReferences = 2 * len("&#x0000D83D;")
 	for read < len(src) {
 		rest := src[read:]
 		if len(dst)-written < utf8.UTFMax {
@@ -50,7 +86,7 @@ func (lenient) Transform(dst, src []byte, atEOF bool) (written, read int, err er
 			dst[written], written, read = b, written+1, read+1
 			continue
 		}
-		if !atEOF && len(rest) < longestReference {
+		if !atEOF && len(rest) < longestReferences {
 			return written, read, transform.ErrShortSrc
 		}
 		r, size := utf8.DecodeRune(rest)
@@ -58,16 +94,45 @@ func (lenient) Transform(dst, src []byte, atEOF bool) (written, read int, err er
 		switch {
 		case r == utf8.RuneError && size == 1:
 			out = []byte(invalidMark)
-		case r < ' ' && r != '\t' && r != '\n' && r != '\r', r == 0xfffe, r == 0xffff:
+		case isForbiddenControl(r), r == 0xfffe, r == 0xffff:
 			out = []byte(" ")
 		case bytes.HasPrefix(rest, []byte("&#")):
-			if reference := controlReference.Find(rest[:min(len(rest), longestReference)]); reference != nil {
-				out, size = []byte(" "), len(reference)
-			}
+			out, size = l.mend(rest[:min(len(rest), longestReferences)])
 		}
 		written, read = written+copy(dst[written:], out), read+size
 	}
 	return written, read, nil
+}
+
+// mend returns what replaces how many bytes at the start of text. It leaves a sound reference to the decoder.
+func (l lenient) mend(text []byte) (out []byte, size int) {
+	c, size := readReference(text)
+	switch {
+	case size > 0 && isForbiddenControl(c):
+		return []byte(" "), size
+	case size == 0 || l.onlyControls || usable(c) != forbiddenMark:
+		return text[:1], 1
+	}
+	second, secondSize := readReference(text[size:])
+	joined := utf16.DecodeRune(c, second)
+	if joined != utf8.RuneError {
+		return []byte(string(joined)), size + secondSize
+	}
+	return []byte(forbiddenMark), size
+}
+
+// readReference returns the number in a character reference at the start of text, and its size or 0.
+func readReference(text []byte) (c rune, size int) {
+	parts := characterReference.FindSubmatch(text)
+	if parts == nil {
+		return 0, 0
+	}
+	digits, base := parts[1], 16
+	if digits == nil {
+		digits, base = parts[2], 10
+	}
+	number, _ := strconv.ParseInt(string(digits), base, 32) // the largest, if it is too large
+	return rune(number), len(parts[0])
 }
 
 // maxTagBytes bounds the attributes of an element, which take the decoder many times their size.

@@ -1,0 +1,71 @@
+package formats
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// tagging is the layout of a table whose rows name their own languages, as those of the Tatoeba
+// Challenge do: deu, eng, Guten Tag., Good day. The first code is that of the first text, and so on.
+type tagging struct{ codes, texts []int }
+
+// telltaleRows is how many rows show whether a column holds languages.
+const telltaleRows = 100
+
+var codeShape = regexp.MustCompile(`^(?:[a-z]{2,3}|[A-Z]{2,3})(?:[-_][A-Za-z0-9]{2,8})*$`)
+
+// mostRows reports whether more than half of some rows have such a cell in a column.
+func mostRows(rows []record, column int, such func(cell string) bool) bool {
+	count := 0
+	for _, row := range rows {
+		if column < len(row.cells) && such(row.cells[column]) {
+			count++
+		}
+	}
+	return 2*count > len(rows)
+}
+
+// isLanguage reports whether a cell names a common or a wanted language.
+func (r *reading) isLanguage(cell string) bool {
+	return namesLanguage(cell) || r.isWanted(cell)
+}
+
+// findTagging returns nil unless a table's rows have a code for each of their texts.
+func findTagging(r *reading, rows []record) *tagging {
+	width := commonestWidth(rows)
+	if r.isVersion1() || width > maxFields {
+		return nil
+	}
+	rows = rows[:min(len(rows), telltaleRows)]
+	var t tagging
+	sure := false // that they are codes, and no short words
+	for column, p := range profileColumns(rows, width) {
+		named := mostRows(rows, column, r.isLanguage)
+		switch {
+		case mostRows(rows, column, codeShape.MatchString), named && p.isRepetitive():
+			t.codes = append(t.codes, column)
+			sure = sure || named
+		case !p.isSparse() && !p.isMetadata():
+			t.texts = append(t.texts, column)
+		}
+	}
+	if !sure || len(t.codes) != len(t.texts) || len(t.codes) < r.sides() || len(rows) == 1 && !t.hasSentences(rows[0]) {
+		return nil
+	}
+	return &t
+}
+
+// hasSentences tells a table of one row from a header alone.
+func (t *tagging) hasSentences(row record) bool {
+	return slices.ContainsFunc(t.texts, func(column int) bool { return strings.ContainsAny(row.cells[column], " .!?。") })
+}
+
+// addRow labels each text of a row with its code.
+func (t *tagging) addRow(u *units, row record) error {
+	fields := make([]field, len(t.texts))
+	for i := range fields {
+		fields[i] = field{label: row.cells[t.codes[i]], isLanguage: true, text: row.cells[t.texts[i]]}
+	}
+	return u.add(row.line, fields)
+}

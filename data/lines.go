@@ -1,0 +1,55 @@
+package data
+
+import (
+	"context"
+
+	"github.com/tolk-mt/tolk/internal/textio"
+)
+
+// ReadLines returns the sentences of a file in one language.
+func ReadLines(ctx context.Context, name string, o FileOptions) ([]string, error) {
+	return new(AlignedReader).ReadLines(ctx, name, o)
+}
+
+// AlignedReader reads texts whose lines go together, such as translations and their references. It
+// pairs the files of each pattern with those of the first, as a [Corpus] does. The zero value is ready.
+type AlignedReader struct {
+	first  *source
+	counts []int // of its files' lines
+}
+
+// ReadLines is like the function [ReadLines].
+func (r *AlignedReader) ReadLines(ctx context.Context, name string, o FileOptions) ([]string, error) {
+	o.Sides = 1
+	f, err := FindFile(ctx, name, o)
+	if err != nil {
+		return nil, err
+	}
+	s := f.source
+	paired := r.first != nil && s.isPattern()
+	if paired {
+		err = s.pairWith(r.first, o.Languages)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	counts := make([]int, len(s.files))
+	err = s.readSound(o.Progress.Printf, func(file int, sides []string) error {
+		lines = append(lines, sides[0])
+		counts[file]++
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r.first == nil && s.isPattern() {
+		r.first, r.counts = s, counts
+	}
+	for i := 0; paired && i < len(counts)-1; i++ { // the last shows in the totals
+		if counts[i] != r.counts[i] {
+			return nil, textio.UnequalLines(r.first.files[i].name, r.counts[i], s.files[i].name, counts[i])
+		}
+	}
+	return lines, nil
+}
