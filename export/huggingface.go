@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"github.com/tolk-mt/tolk/model"
 )
@@ -58,8 +59,9 @@ func forHuggingFace(m *model.Model) (contents, error) {
 
 // neverWritten lists the pieces that tolk's search leaves out: control symbols and line breaks.
 func neverWritten(m *model.Model) (ids []int32) {
+	isControl := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }
 	for id := range int32(m.Vocabulary) {
-		if id != m.EOS && m.BPE.IsControl(id) || strings.ContainsAny(m.BPE.Text(id), "\r\n") {
+		if id != m.EOS && m.BPE.IsControl(id) || strings.ContainsFunc(m.BPE.Text(id), isControl) {
 			ids = append(ids, id)
 		}
 	}

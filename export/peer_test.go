@@ -64,8 +64,8 @@ func greedy(t *testing.T, m *model.Model, sources []string) (texts []string, sco
 func compare(t *testing.T, m *model.Model, texts []string, scores []float64) {
 	wantTexts, wantScores := greedy(t, m, short)
 	for i, want := range wantTexts {
-		// Engines differ in how many of the bytes around a broken character they give up.
-		if sound := !strings.Contains(want, "\uFFFD"); sound && strings.TrimSpace(texts[i]) != want || !(math.Abs(scores[i]-wantScores[i]) < 1e-3) {
+		// tolk drops the bytes of a broken character, and other engines show them.
+		if sound := !strings.Contains(want+texts[i], "\uFFFD"); sound && strings.TrimSpace(texts[i]) != want || !(math.Abs(scores[i]-wantScores[i]) < 1e-3) {
 			t.Errorf("%+v translates %q as %q (%g), not %q (%g)", m.Architecture, short[i], texts[i], scores[i], want, wantScores[i])
 		}
 	}
