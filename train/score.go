@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/eval"
@@ -33,6 +34,8 @@ type SetScore struct {
 	// WrongLanguage is the fraction of lines that came out in another language. It is measured for
 	// models that write several, though not in validation.
 	WrongLanguage *float64 `json:"wrong_language,omitempty"`
+	// Warning holds any reasons to distrust the scores, one a line. Validation leaves it out.
+	Warning string `json:"warning,omitempty"`
 }
 
 // TranslationFile returns where a run folder keeps the output behind a test score.
@@ -113,10 +116,15 @@ func (s scorer) scoreSet(ctx context.Context, translator translator, set data.Se
 // report returns the scores, and passes on any reason to distrust one.
 func (s scorer) report(results []scored) Scores {
 	scores := Scores{}
+	said := map[string]bool{}
 	for _, result := range results {
+		result.Warning = strings.Join(result.warnings, "\n")
 		scores = append(scores, result.SetScore)
 		for _, warning := range result.warnings {
-			s.Progress.Printf("warning: %s", warning)
+			if !said[warning] {
+				s.Progress.Printf("warning: %s", warning)
+			}
+			said[warning] = true
 		}
 	}
 	return scores

@@ -1,26 +1,16 @@
 package train
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/model"
 )
 
 // spelledAs returns a direction with the codes that the known ones use for its languages, where they have them.
 func spelledAs(known []lang.Direction, d lang.Direction) lang.Direction {
-	var codes []string
-	for _, k := range known {
-		codes = append(codes, k.From, k.To)
-	}
-	slices.Sort(codes)
-	codes = slices.Compact(codes)
-	spell := func(code string) string {
-		if found, err := lang.Find(code, codes); err == nil {
-			return found
-		}
-		return code
-	}
-	return lang.Direction{From: spell(d.From), To: spell(d.To)}
+	own := model.Description{Directions: known}.Spell(d)
+	return lang.Direction{From: cmp.Or(own.From, d.From), To: cmp.Or(own.To, d.To)}
 }
 
 // spelled returns directions with the corpus's codes.
