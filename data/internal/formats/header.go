@@ -75,8 +75,8 @@ func numberedColumns(r *reading, first record) ([]int, error) {
 	return columns, nil
 }
 
-// looksLikeTheRest reports whether the first of some rows has a language in a column in which most of the
-// others have one too, and none in any other column.
+// looksLikeTheRest reports whether the first of some rows is no header although it names languages: most
+// of the others name the same one, or name languages in all of the same columns.
 func looksLikeTheRest(r *reading, rows []record) bool {
 	first := rows[0]
 	rest := slices.Clone(rows[1:min(len(rows), telltaleRows)])
@@ -87,21 +87,22 @@ func looksLikeTheRest(r *reading, rows []record) bool {
 	if len(rest) == 0 {
 		return findTagging(r, rows[:1]) != nil
 	}
-	alike := false
+	alike, unlike := false, false
 	for column, cell := range first.cells {
 		if !r.isLanguage(cell) {
 			continue
+		}
+		if mostRows(rest, column, func(other string) bool { return other == cell }) {
+			return true
 		}
 		isCode := codeShape.MatchString(cell)
 		isAlike := func(other string) bool {
 			return isCode == codeShape.MatchString(other) && (isCode || r.isLanguage(other))
 		}
-		if !mostRows(rest, column, isAlike) {
-			return false
-		}
+		unlike = unlike || !mostRows(rest, column, isAlike)
 		alike = alike || mostRows(rest, column, r.isLanguage)
 	}
-	return alike
+	return alike && !unlike
 }
 
 // looksLikeHeader reports whether all of a row's cells are labels, or one is surely a language.

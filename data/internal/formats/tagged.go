@@ -38,22 +38,33 @@ func findTagging(r *reading, rows []record) *tagging {
 		return nil
 	}
 	rows = rows[:min(len(rows), telltaleRows)]
-	var t tagging
-	sure := false // that they are codes, and no short words
-	for column, p := range profileColumns(rows, width) {
-		named := mostRows(rows, column, r.isLanguage)
-		switch {
-		case mostRows(rows, column, codeShape.MatchString), named && p.isRepetitive():
-			t.codes = append(t.codes, column)
-			sure = sure || named
-		case !p.isSparse() && !p.isMetadata():
-			t.texts = append(t.texts, column)
+	profiles := profileColumns(rows, width)
+	var likely, sure []int // columns of what may be codes or short words, and of known languages
+	for column, p := range profiles {
+		shaped := mostRows(rows, column, codeShape.MatchString)
+		known := (shaped || p.isRepetitive()) && mostRows(rows, column, r.isLanguage)
+		if shaped || known {
+			likely = append(likely, column)
+		}
+		if known {
+			sure = append(sure, column)
 		}
 	}
-	if !sure || len(t.codes) != len(t.texts) || len(t.codes) < r.sides() || len(rows) == 1 && !t.hasSentences(rows[0]) {
+	if len(sure) == 0 {
 		return nil
 	}
-	return &t
+	for _, column := range likely {
+		profiles[column] = profile{rows: len(rows)}
+	}
+	for _, codes := range [][]int{likely, sure} {
+		t := &tagging{codes, textColumns(profiles, len(codes))}
+		holdsNoText := func(column int) bool { return profiles[column].isSparse() || profiles[column].isMetadata() }
+		fits := len(t.texts) == len(codes) && len(codes) >= r.sides() && !slices.ContainsFunc(t.texts, holdsNoText)
+		if fits && (len(rows) > 1 || t.hasSentences(rows[0])) {
+			return t
+		}
+	}
+	return nil
 }
 
 // hasSentences tells a table of one row from a header alone.
