@@ -54,22 +54,27 @@ func shared(members []*Model) (*Model, error) {
 		if m.members != nil || m.Weights == nil {
 			return nil, fmt.Errorf("model %d is an ensemble or has no weights; give trained models", i+1)
 		}
-		if m.Tagged {
-			e.Tagged, e.BPE = true, m.BPE
-		}
 		if !slices.Equal(m.Directions, e.Directions) {
 			e.Routes = nil
 		}
-		e.Directions = slices.DeleteFunc(slices.Clone(e.Directions), func(d lang.Direction) bool { return !slices.Contains(m.Directions, d) })
+		lacks := func(d lang.Direction) bool { return !slices.Contains(m.Directions, m.Spell(d)) }
+		e.Directions = slices.DeleteFunc(slices.Clone(e.Directions), lacks)
+		if m.Tagged { // its tags go by its own codes
+			e.Tagged, e.BPE = true, m.BPE
+			for j, d := range e.Directions {
+				e.Directions[j] = m.Spell(d)
+			}
+		}
 		e.LongestSource, e.LongestTarget = min(e.LongestSource, m.LongestSource), min(e.LongestTarget, m.LongestTarget)
 	}
 	if len(e.Directions) == 0 {
 		return nil, errors.New("the models of the ensemble have no direction in common; to translate with one after the other, name a pivot")
 	}
 	for i, m := range members {
-		for _, to := range e.TargetLanguages() {
-			if m.Tagged && !slices.Equal(m.Source(nil, to), e.Source(nil, to)) {
-				return nil, fmt.Errorf("model %d has another tag for %s than the rest; train the models with one bpe.model (bpe.from)", i+1, to)
+		for _, d := range e.Directions {
+			if m.Tagged && !slices.Equal(m.Source(nil, m.Spell(d).To), e.Source(nil, d.To)) {
+				return nil, fmt.Errorf(
+					"model %d has another tag for %s than the rest; train the models with one bpe.model (bpe.from)", i+1, d.To)
 			}
 		}
 	}
