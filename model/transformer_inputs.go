@@ -80,13 +80,13 @@ func stepTransformer(s scope, c Config, capacity DecodingCapacity, rows kernel.L
 	live := s.Rows(capacity.Sentences)
 	source := newSide(s.in("source"), s.Rows(capacity.SourceTokens), s.Rows(capacity.Sentences))
 	target, liveSpans := newSide(s.in("target"), rows, live), s.column("live source spans", live, 2)
-	past := &ancestry{slots: s.column("ancestry", s.Rows(capacity.Slots), 1), spans: s.column("ancestry spans", rows, 2)}
+	past := newAncestry(s.in("ancestry"), capacity.Slots, rows)
 
 	t := newTransformer(s, c, capacity.Length, Regularization{})
 	keysAndValues := t.encode(source)
 	states := t.decode(target, memory{keysAndValues, liveSpans.node}, func(s scope, qkv *op.Node) *op.Node {
 		cache := s.Input(s.prefix+"cache", kernel.Layout{Rows: capacity.Slots, Cols: 2 * t.Width})
-		return s.CachedAttention(qkv, cache, past.slots.node, past.spans.node, t.Heads)
+		return s.CachedAttention(qkv, cache, past.slots, past.spans.node, t.Heads)
 	})
 
 	layer := max(0, t.DecoderLayers-2) // the last but one agrees best with a word aligner
@@ -111,50 +111,10 @@ func stepTransformer(s scope, c Config, capacity DecodingCapacity, rows kernel.L
 		}
 		target.send(f)
 		past.extend(h)
-		send(f, liveSpans, past.slots, past.spans)
+		send(f, liveSpans, past.spans, past.links)
 	}
 	return stepper{
 		memory: keysAndValues, states: states, output: t.output, attention: attention,
 		feedSources: feedSources, feedStep: feedStep,
 	}
-}
-
-// ancestry lists, for each hypothesis, the cache slots of its positions, so that reordering
-// hypotheses moves only these indices. Each step stores its keys and values in the lowest slots
-// that no hypothesis needs any more, which keeps the part of the cache in use small.
-type ancestry struct {
-	slots, spans *column
-	before       []int32 // the slots of the last step
-	needed       []bool  // of each slot that the batch has used
-}
-
-func (a *ancestry) extend(h *hypotheses) {
-	if clear(a.needed); h.position == 0 {
-		a.needed = a.needed[:0]
-	}
-	inherited := func(row int) []int32 {
-		if h.position == 0 {
-			return nil
-		}
-		return a.before[int(h.parents[row])*h.position:][:h.position]
-	}
-	for row := range h.sentences {
-		for _, slot := range inherited(row) {
-			a.needed[slot] = true
-		}
-	}
-	free := 0
-	for row := range h.sentences {
-		for free < len(a.needed) && a.needed[free] {
-			free++
-		}
-		if free == len(a.needed) {
-			a.needed = append(a.needed, false)
-		}
-		a.spans.add(int32(len(a.slots.values)), int32(h.position+1))
-		a.slots.add(inherited(row)...)
-		a.slots.add(int32(free))
-		free++
-	}
-	a.before = append(a.before[:0], a.slots.values...)
 }

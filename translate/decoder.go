@@ -51,13 +51,21 @@ func (t *Translator) newDecoder(capacity model.DecodingCapacity) (*decoder, erro
 	return d, nil
 }
 
-func (d *decoder) run(stages ...int) error {
+// takeTurn comes before each use of the device.
+func (d *decoder) takeTurn() error {
 	if d.beforeRun != nil {
 		if err := d.beforeRun(); err != nil {
 			return err
 		}
 	}
 	d.plan.Frame().Shared = !d.alone()
+	return nil
+}
+
+func (d *decoder) run(stages ...int) error {
+	if err := d.takeTurn(); err != nil {
+		return err
+	}
 	return d.plan.Run(stages...)
 }
 
@@ -80,13 +88,12 @@ func (d *decoder) start(sources [][]int32) error {
 
 func (d *decoder) step(rows model.Step) (choices, error) {
 	d.graph.FeedStep(d.plan, rows)
-	err := d.run(stepStage)
-	if err == nil {
-		d.offered.logProbs, err = plan.Read(d.plan, d.graph.LogProbs, d.offered.logProbs)
+	if err := d.takeTurn(); err != nil {
+		return choices{}, err
 	}
-	if err == nil {
-		d.offered.pieces, err = plan.Read(d.plan, d.graph.Pieces, d.offered.pieces)
-	}
+	logProbs := plan.Into(d.plan, d.graph.LogProbs, &d.offered.logProbs)
+	pieces := plan.Into(d.plan, d.graph.Pieces, &d.offered.pieces)
+	err := d.plan.RunAndFetch(stepStage, logProbs, pieces)
 	return d.offered, err
 }
 

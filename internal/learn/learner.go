@@ -37,6 +37,8 @@ type Options struct {
 const (
 	accumulate = iota
 	update
+	// abstain stands for accumulate on a rank that has no share of a batch.
+	abstain
 	// descend is the end of the update, where the ranks share out its start.
 	descend
 )
@@ -213,6 +215,7 @@ func (l *Learner) eachPass(s *session, batch model.Pass, run func(last bool) err
 		pass := batch
 		pass.Source, pass.Target, pass.First = batch.Source[first:end], batch.Target[first:end], batch.First+first
 		s.Feed(s.Plan, pass)
+		s.Frame().Afresh = first == 0
 		if err := run(end == len(batch.Target)); err != nil {
 			return err
 		}

@@ -170,9 +170,9 @@ func TestANonFiniteGradientSkipsTheUpdate(t *testing.T) {
 	l := start(t, testmodel.New(t, testmodel.Architectures["pre-norm"]), plainOptions(Muon), 2)
 	train(t, l, 1, 1)
 	before := must(l.State())(t)
-	for step := 2; step <= 3; step++ {
-		check(t, conformance.Poison(l.device, l.gradients.Part(5, 1, 1)))
-		train(t, l, step, step)
+	check(t, conformance.Poison(l.device, l.gradients.Part(5, 1, 1)))
+	for range 2 {
+		check(t, l.training.Run(update))
 	}
 	for name, after := range must(l.State())(t) {
 		if name != "status" && !slices.Equal(after.Data, before[name].Data) {

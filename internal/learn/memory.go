@@ -82,10 +82,15 @@ func (l *Learner) plan(rows int, optimizer []kernel.Kernel) error {
 	for _, p := range l.model.Declared() {
 		totals = append(totals, plan.Total{Node: training.Gradients[p.Name], Into: l.layout.Part(l.gradients, p)})
 	}
-	stages := []plan.Stage{accumulate: {Totals: totals}, update: {Kernels: optimizer}}
+	stages := []plan.Stage{
+		accumulate: {Totals: totals},
+		update:     {Kernels: optimizer},
+		abstain:    {Kernels: []kernel.Kernel{&kernel.Clear{X: l.gradients}, &kernel.Clear{X: l.loss}}},
+	}
 	if len(l.directions) > 0 {
 		early, late := untilDirections(optimizer)
-		stages = []plan.Stage{accumulate: {Totals: totals}, update: {Kernels: early}, descend: {Kernels: late}}
+		stages[update].Kernels = early
+		stages = append(stages, plan.Stage{Kernels: late})
 	}
 	bound := l.layout.Bind(l.weights, &training.Network)
 	bound[training.Status] = l.status

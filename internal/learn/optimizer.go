@@ -59,7 +59,7 @@ func (l *Learner) updateKernels(rules []rule) []kernel.Kernel {
 	if l.published != l.weights {
 		kernels = append(kernels, &kernel.Average{Weights: l.weights, Settings: l.settings, Mean: l.published})
 	}
-	return append(kernels, &kernel.Clear{X: l.gradients}, &kernel.Clear{X: l.loss})
+	return kernels
 }
 
 func adam(first, second *kernel.Tensor, betas [2]float64) rule {

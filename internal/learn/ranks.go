@@ -36,6 +36,9 @@ func (l *Learner) sumGradients(share model.Pass) error {
 		}
 		return l.training.Run(accumulate)
 	})
+	if len(share.Target) == 0 {
+		err = l.training.Run(abstain)
+	}
 	for _, b := range l.buckets {
 		if err == nil && len(share.Target) > 0 {
 			err = l.training.Run(b.stage)

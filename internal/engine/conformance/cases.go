@@ -235,3 +235,20 @@ func stepGradients(targetLengths, sourceLengths []int32) func(*Problem) {
 		p.Outputs, p.Gradients = []*op.Node{cost}, p.Grad(cost, p.variableNodes()...)
 	}
 }
+
+// extendAncestry copies lists of the given lengths from the first half of a table into the second.
+func extendAncestry(lengths []int32) func(*Problem) {
+	return func(p *Problem) {
+		half := int32(len(lengths)) * slices.Max(lengths)
+		var spans, links []int32
+		first := half
+		for i, length := range lengths {
+			spans = append(spans, first, length)
+			links = append(links, p.random.Int32N(half-length+1), int32(1000+i))
+			first += length
+		}
+		rows, table := p.rows(len(lengths)), p.below(kernel.Layout{Rows: int(2 * half)}, 1000)
+		p.Outputs = []*op.Node{p.ExtendAncestry(table, p.ints(rows, 2, spans), p.ints(rows, 2, links))}
+		p.Stateful = true
+	}
+}

@@ -101,3 +101,21 @@ func filteredSample(rows, pieces int) func(*Problem) {
 		p.offer(p.Sample(p.logits(r, pieces), p.filter(r, pieces), p.below(r, math.MaxInt32), kernel.Drawing{Temperature: 1, TopK: 9}))
 	}
 }
+
+// ascendingBans bans most of the pieces, by lists that a device may bisect.
+func ascendingBans(rows, pieces int) func(*Problem) {
+	return func(p *Problem) {
+		r := p.rows(rows)
+		lengths, banned := make([]int32, rows), []int32(nil)
+		for i := range lengths {
+			lengths[i] = int32(pieces - 1 - i%7)
+			for _, piece := range slices.Sorted(slices.Values(p.random.Perm(pieces)[:lengths[i]])) {
+				banned = append(banned, int32(piece))
+			}
+		}
+		f := p.classes(r, pieces)
+		all, spans := p.sentences(r, lengths)
+		f.Banned, f.BannedSpans = p.ints(all, 1, banned), spans
+		p.offer(p.TopK(p.logits(r, pieces), f, 4))
+	}
+}

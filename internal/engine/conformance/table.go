@@ -46,7 +46,15 @@ func Cases() []Case {
 		t.add("scan of a GRU", size, scanGRU(size))
 		t.add("scan with attention", size, scanAttention(size, 37))
 		t.add("scan with two states", size, scanTwoStates(size))
+		t.add("scans side by side", size, scanBothWays(size))
 	}
+	// These rows shrink from one window of a GPU's steps to the next.
+	shrinking := scanSize{8, slices.Concat([]int{40, 40, 33, 30, 21, 20, 20, 18, 17, 16, 9}, slices.Repeat([]int{2}, 7))}
+	t.add("scans side by side", "over three windows", scanBothWays(shrinking))
+	for _, lengths := range [][]int32{{1}, {3, 70, 1, 33, 2, 2, 2, 2, 5}} {
+		t.add("extend ancestry", lengths, extendAncestry(lengths))
+	}
+	t.add("top-k with ascending bans", [2]int{8, 700}, ascendingBans(8, 700))
 	for _, size := range []int{1, 37, 40_001, 24_000} {
 		t.add("update", size, update(size, false))
 		t.add("skipped update", size, update(size, true))

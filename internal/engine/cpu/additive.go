@@ -23,21 +23,23 @@ func (p *program) additiveAttention(k *kernel.AdditiveAttention) step {
 func (p *program) additiveAttentionGrad(k *kernel.AdditiveAttentionGrad) step {
 	const pieceRows = 2
 	var dKeys, dValues matrix
-	cover := p.sumOverRows(k.DY, pieceRows, func(w *worker, dVector []float32, lo, hi int) {
+	cover := p.sumOverRows(k.DY, pieceRows, func(_ *worker, dVector []float32, lo, hi int) {
 		spans := p.ints(k.Spans)
 		for i := lo; i < hi; i++ {
 			query, dQuery, dy := p.matrix(k.Queries).row(i), p.matrix(k.DQueries).row(i), p.matrix(k.DY).row(i)
 			keys, values := p.matrix(k.Keys).spanOf(spans, i), p.matrix(k.Values).spanOf(spans, i)
-			weights, dWeights := p.matrix(k.Weights).row(i)[:keys.rows], w.memory.take(keys.rows)
+			weights, dScores := p.matrix(k.Weights).row(i)[:keys.rows], p.matrix(k.DScores).row(i)[:keys.rows]
 			for j, weight := range weights {
 				dValue := dValues.spanOf(spans, i).row(j)
-				dWeights[j] = p.vec.Dot(dy, values.row(j))
+				dScores[j] = p.vec.Dot(dy, values.row(j))
 				p.vec.Combine(dValue, dy, dValue, weight, 1)
 			}
-			mean := p.vec.Dot(weights, dWeights)
+			mean := p.vec.Dot(weights, dScores)
 			clear(dQuery)
 			for j, weight := range weights {
-				p.vec.ScoreGrad(dQuery, dKeys.spanOf(spans, i).row(j), dVector, query, keys.row(j), elements(k.Vector), weight*(dWeights[j]-mean))
+				dScores[j] = weight * (dScores[j] - mean)
+				dKey := dKeys.spanOf(spans, i).row(j)
+				p.vec.ScoreGrad(dQuery, dKey, dVector, query, keys.row(j), elements(k.Vector), dScores[j])
 			}
 		}
 	}, k.DVector)

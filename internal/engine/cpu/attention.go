@@ -175,3 +175,15 @@ func (p *program) cachedAttention(k *kernel.CachedAttention) step {
 		}
 	})
 }
+
+func (p *program) extendAncestry(k *kernel.ExtendAncestry) step {
+	return func() {
+		ancestry, spans, links := p.ints(k.Ancestry), p.ints(k.Spans), p.ints(k.Links)
+		for row := range len(links) / 2 {
+			own := listed(ancestry, spans, row)
+			last := len(own) - 1
+			copy(own[:last], ancestry[links[2*row]:])
+			own[last] = links[2*row+1]
+		}
+	}
+}

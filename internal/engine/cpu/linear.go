@@ -19,7 +19,7 @@ func (p *program) product(k *kernel.Product) step {
 		if packed == nil {
 			job.b = operand{p.matrix(k.B), k.TransposeB}
 		}
-		if k.C.Accumulate {
+		if p.frame.AddsTo(k.C) {
 			job.addTo(job.c)
 		}
 		p.products.run(job)
@@ -50,7 +50,12 @@ func (p *program) columnSum(k *kernel.ColumnSum) step {
 
 func (p *program) sum(k *kernel.Sum) step {
 	return p.eachRow(k.Y, func(_ *worker, lo, hi int) {
-		p.vec.Combine(p.matrix(k.Y).span(lo, hi), p.matrix(k.A).span(lo, hi), p.matrix(k.B).span(lo, hi), 1, 1)
+		y, a, b := p.matrix(k.Y).span(lo, hi), p.matrix(k.A).span(lo, hi), p.matrix(k.B).span(lo, hi)
+		if p.frame.Discards(k.A) {
+			copy(y, b)
+		} else {
+			p.vec.Combine(y, a, b, 1, 1)
+		}
 	})
 }
 

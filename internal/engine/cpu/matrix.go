@@ -60,7 +60,7 @@ func (p *program) ints(t *kernel.Tensor) []int32 {
 // accumulator returns the rows of an output, ready to be added to.
 func (p *program) accumulator(t *kernel.Tensor) matrix {
 	m := p.matrix(t)
-	if t != nil && !t.Accumulate {
+	if t != nil && !p.frame.AddsTo(t) {
 		clear(m.data)
 	}
 	return m

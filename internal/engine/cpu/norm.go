@@ -52,7 +52,7 @@ func (p *program) residualNorm(k *kernel.ResidualNorm) step {
 func (p *program) normGrad(k *kernel.NormGrad) step {
 	return p.sumOverRows(k.X, summedRows, func(_ *worker, sums []float32, lo, hi int) {
 		x, dx, dy, stats, gain := p.matrix(k.X), p.matrix(k.DX), p.matrix(k.DY), p.matrix(k.Stats), elements(k.Gain)
-		if !k.DX.Accumulate {
+		if !p.frame.AddsTo(k.DX) {
 			clear(dx.span(lo, hi))
 		}
 		for i := lo; i < hi; i++ {

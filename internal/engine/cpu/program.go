@@ -108,6 +108,8 @@ func (p *program) compile(k kernel.Kernel) (step, error) {
 		return p.attentionGrad(k), nil
 	case *kernel.CachedAttention:
 		return p.cachedAttention(k), nil
+	case *kernel.ExtendAncestry:
+		return p.extendAncestry(k), nil
 	case *kernel.CrossEntropy:
 		return p.crossEntropy(k), nil
 	case *kernel.TopK:

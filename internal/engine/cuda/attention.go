@@ -28,15 +28,25 @@ func (l *lowering) heads(h kernel.Heads) (args []any, shares int) {
 	}, min(sentences.padded, ceilDiv(r.padded, shortSentence), mostBlocks)
 }
 
-// attention takes the tensor cores where they can be had.
-func (l *lowering) attention(name string, h kernel.Heads, outputs ...any) {
+// attend takes the tensor cores where they can be had. There each head of a sentence has a warp in
+// each of so many blocks, which share its tiles.
+func (l *lowering) attend(name string, h kernel.Heads, blocksToAHead int, more ...any) {
+	const mostRows = 1<<16 - 1 // of a grid
 	inputs, shares := l.heads(h)
-	m := l.general(inputs, outputs)
+	m := l.general(inputs, more)
 	tiled := kernels.Module{Precision: m.Precision, Lanes: m.Lanes, Head: h.Width / h.Count}
-	if slices.Contains(kernels.Modules(), tiled) && l.capability >= tiled.Capability() {
-		m = tiled
+	if !slices.Contains(kernels.Modules(), tiled) || l.capability < tiled.Capability() {
+		l.callIn(m, name, blocks(h.Count, shares), inputs, more)
+		return
 	}
-	l.callIn(m, name, blocks(h.Count, shares), inputs, outputs)
+	l.callIn(tiled, name, blocks(blocksToAHead, min(mostRows, ceilDiv(32*h.Count*shares, tiled.Threads()))), inputs, more)
+}
+
+// tileShares is the number of warps that share the tiles of a head.
+const tileShares = 4
+
+func (l *lowering) attention(k *kernel.Attention) {
+	l.attend("attention", k.Heads, tileShares, l.reals(k.Y), l.at(k.LogSums))
 }
 
 func (l *lowering) attentionWeights(k *kernel.AttentionWeights) {
@@ -45,26 +55,12 @@ func (l *lowering) attentionWeights(k *kernel.AttentionWeights) {
 }
 
 func (l *lowering) attentionGrad(k *kernel.AttentionGrad) {
-	notes := l.borrow(8 * l.rowsOf(k.Q).padded * k.Count)
-	l.attention("attention_grad", k.Heads, l.reals(k.DY), notes, l.reals(k.DQ), l.rowsOf(k.DKV), l.keysIn(k.DKV, k.Width))
+	inputs := []any{l.reals(k.Y), l.at(k.LogSums), l.reals(k.DY)}
+	outputs := []any{l.reals(k.DQ), l.rowsOf(k.DKV), l.keysIn(k.DKV, k.Width)}
+	l.attend("attention_grad", k.Heads, 2*tileShares, inputs, outputs) // queries and keys have blocks of their own
 }
 
 func (l *lowering) cachedAttention(k *kernel.CachedAttention) {
 	r, width := l.rowsOf(k.Y), k.Y.Cols
 	l.call("cached_attention", warps(r.padded*k.Heads), r, l.reals(k.QKV), l.at(k.Ancestry), l.at(k.Spans), width, columns(width/k.Heads), l.reals(k.Cache, k.Y))
-}
-
-func (l *lowering) additive(name string, a kernel.Additive, weights *kernel.Tensor, more ...any) {
-	r := l.rowsOf(a.Queries)
-	l.call(name, blocks(r.padded, 1), r, columns(a.Queries.Cols), l.reals(a.Queries, a.Keys, a.Values), columns(a.Values.Cols),
-		l.floats(a.Vector), l.at(a.Spans), weights.Cols, l.at(weights), more)
-}
-
-func (l *lowering) additiveGrad(k *kernel.AdditiveAttentionGrad) {
-	r, cols := l.rowsOf(k.Queries), k.Queries.Cols
-	dWeights, dVectors := l.borrow(4*r.padded*k.Weights.Cols), l.borrow(4*r.padded*cols)
-	l.beginSum(k.DKeys)
-	l.beginSum(k.DValues)
-	l.additive("additive_attention_grad", k.Additive, k.Weights, l.reals(k.DY), dWeights, l.reals(k.DQueries, k.DKeys, k.DValues), dVectors)
-	l.columnSum(r, cols, []any{vectors(dVectors), true}, onTheWay{}, k.DVector)
 }

@@ -3,16 +3,20 @@
 package cuda_test
 
 import (
+	"fmt"
+	"math"
 	"math/rand/v2"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tolk-mt/tolk/bpe"
 	"github.com/tolk-mt/tolk/internal/engine/cuda"
-	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/internal/learn"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/translate"
 )
 
 // preset returns a model of full size, with a vocabulary of made-up words.
@@ -32,70 +36,72 @@ func preset(t *testing.T, name string, pieces int) *model.Model {
 	}, cuda.Must(bpe.Learn(t.Context(), counter, bpe.LearnOptions{Size: pieces}))(t)))(t)
 }
 
-// sentences returns just short of so many tokens, in sentences of 12 to 40.
+// sentences returns just short of so many tokens. Their lengths are those of verses: 33 on average, and up to 100 or so.
 func sentences(seed uint64, tokens int) (batch [][]int32) {
 	random := rand.New(rand.NewPCG(seed, 2))
-	for length := 40; length <= tokens; length = 12 + random.IntN(29) {
-		batch, tokens = append(batch, make([]int32, length)), tokens-length
+	for length := 40; length <= tokens; length = int(math.Exp(3.42 + 0.42*random.NormFloat64())) {
+		sentence := make([]int32, length)
+		for i := range sentence {
+			sentence[i] = random.Int32N(1000)
+		}
+		batch, tokens = append(batch, sentence), tokens-length
 	}
 	return batch
 }
 
-// kernelBytes is what our own kernels read and write, if each touches its operands once.
-func kernelBytes(d kernel.Device, frame *kernel.Frame, list []kernel.Kernel) (bytes int) {
-	size := func(t *kernel.Tensor) int { return frame.RowsOf(t) * t.Cols * d.SizeOf(t.Type) }
-	for i, k := range list {
-		switch k := k.(type) {
-		case *kernel.ColumnSum:
-			if before := kernel.Name(list[i-1]); before != "Residual" && before != "FunctionGrad" { // with which it is fused
-				bytes += size(k.X)
-			}
-		case *kernel.Product, *kernel.BatchProduct: // the stand-in counts these
-		case *kernel.Loop:
-			bytes += kernelBytes(d, frame, k.Body)
-		case *kernel.CrossEntropy:
-			bytes += 2 * frame.RowsOf(k.X) * k.Table.Rows * d.SizeOf(kernel.Activation)
-		case *kernel.Embed:
-			bytes += 5 * size(k.Y) // two float32 rows in
-		case *kernel.EmbedGrad:
-			bytes += 5 * size(k.DY)
-		default:
-			seen := map[*kernel.Tensor]bool{}
-			for _, o := range kernel.Operands(k) {
-				t := o.Tensor()
-				if seen[t] {
-					continue
-				}
-				seen[t], bytes = true, bytes+size(t)
-				if o.Writes && (o.Reads || t.Accumulate) {
-					bytes += size(t)
-				}
-				if o.Writes && t.Type == kernel.Weight {
-					bytes += size(t) / 2 // its shadow
-				}
-			}
-		}
-	}
-	return bytes
+// The stand-in's counts that are logged. It has "kernel bytes" only if it was built with STANDIN_TRAFFIC=1.
+var counted = []string{
+	"launches on the longest path", "kernels", "products", "graph launches", "direct launches",
+	"product flops", "product bytes", "kernel bytes", "uploads", "uploaded bytes", "downloads", "downloaded bytes",
+	"draining waits", "pacing waits", "captures", "allocations",
 }
 
-// TestAStepIsOneGraphLaunch logs what a step moves, and the time that this implies on an H100.
-func TestAStepIsOneGraphLaunch(t *testing.T) {
-	const flopsPerSecond, bytesPerSecond, launchSeconds = 800e12, 3e12, 1.5e-6
+// counter skips products, and kernels too unless their bytes are being counted. It returns how the counts grow in a call.
+func counter(t *testing.T) func(call func()) map[string]float64 {
+	t.Helper()
 	count := cuda.NeedStandIn(t).Count
-	t.Setenv("STANDIN_COUNT_ONLY", "1")
 	t.Setenv("STANDIN_MEGABYTES", "80000")
+	t.Setenv("STANDIN_SKIP_PRODUCTS", "1")
+	if os.Getenv("STANDIN_TRAFFIC") != "1" {
+		t.Setenv("STANDIN_COUNT_ONLY", "1")
+	}
+	return func(call func()) map[string]float64 {
+		grown := map[string]float64{}
+		for _, name := range counted {
+			grown[name] = -count(name)
+		}
+		call()
+		for _, name := range counted {
+			grown[name] += count(name)
+		}
+		return grown
+	}
+}
+
+// perStep divides and logs counts.
+func perStep(t *testing.T, counts map[string]float64, steps float64) {
+	t.Helper()
+	for _, name := range counted {
+		counts[name] /= steps
+		t.Logf("%s: %.4g", name, counts[name])
+	}
+}
+
+func TestTheCostOfATrainingStep(t *testing.T) {
+	grown := counter(t)
 	for _, w := range []struct {
 		preset         string
 		pieces, tokens int
-	}{{"transformer-tiny", 8000, 4096}, {"transformer-base", 16000, 4096}, {"transformer-base", 16000, 25000}, {"gru-small", 8000, 4096}} {
-		t.Run(w.preset, func(t *testing.T) {
-			const steps = 8
-			own, o := 0, recipe
-			o.Optimizer, o.AverageDecay = learn.AdamW, 0
-			card := gpu(t, "")
-			device := record(card, func(frame *kernel.Frame, list []kernel.Kernel) { own = kernelBytes(card, frame, list) })
-			l := cuda.Must(learn.New(device, preset(t, w.preset, w.pieces), o, w.tokens))(t)
+		// The most launches on the longest path, and the most graphs, of a step.
+		path, graphs float64
+	}{
+		{"transformer-tiny", 8000, 4096, 230, 1}, {"transformer-base", 16000, 4096, 330, 1},
+		{"transformer-base", 16000, 25000, 350, 1}, {"gru", 16000, 4096, 1950, 60},
+	} {
+		t.Run(fmt.Sprint(w.preset, " ", w.tokens), func(t *testing.T) {
+			steps, o := 8, recipe
+			o.AverageDecay = 0
+			l := cuda.Must(learn.New(gpu(t, ""), preset(t, w.preset, w.pieces), o, w.tokens))(t)
 			defer l.Close()
 			round := func() {
 				for step := range steps {
@@ -103,34 +109,78 @@ func TestAStepIsOneGraphLaunch(t *testing.T) {
 					cuda.Check(t, l.Step(step+1, batch, batch, 1))
 				}
 			}
-			// perStep returns how the counts grow in a call.
-			perStep := func(call func(), names ...string) map[string]float64 {
-				grown := map[string]float64{}
-				for _, name := range names {
-					grown[name] = -count(name)
-				}
-				call()
-				for _, name := range names {
-					grown[name] = (grown[name] + count(name)) / steps
-				}
-				return grown
-			}
 			drained := func() { round(); cuda.Must(l.Tally())(t) }
+			if os.Getenv("STANDIN_TRAFFIC") == "1" {
+				steps = 1
+				cuda.Must(l.Tally())(t)
+				perStep(t, grown(drained), 1)
+				return
+			}
 			drained()
-			work := perStep(drained, "kernels", "products", "product flops", "product bytes", "uploaded bytes")
-			for name, got := range perStep(round, "graph launches", "uploads", "direct launches", "captures", "allocations", "downloads", "draining waits") {
-				if want := map[string]float64{"graph launches": 1, "uploads": 1}[name]; got != want {
-					t.Errorf("a step has %v %s, not %v", got, name, want)
+			work := grown(drained)
+			perStep(t, work, float64(steps))
+			if work["launches on the longest path"] > w.path || work["graph launches"] > w.graphs || work["uploads"] != 1 {
+				t.Errorf("a step should have one upload, at most %v graphs and a path of %v launches", w.graphs, w.path)
+			}
+			if w.preset == "gru" {
+				checkLoopRows(t, steps, w.tokens)
+			}
+			undrained := grown(round)
+			for _, name := range []string{"direct launches", "captures", "allocations", "downloads", "draining waits"} {
+				if undrained[name] != 0 {
+					t.Errorf("%d steps have %v %s", steps, undrained[name], name)
 				}
 			}
-
-			launches := work["kernels"] + work["products"]
-			products := max(work["product flops"]/flopsPerSecond, work["product bytes"]/bytesPerSecond)
-			t.Logf("%d tokens: %.0f kernels and %.0f products; %.0f KB uploaded; kernels move %.2f GB; products move %.2f GB in %.2f TFLOP",
-				w.tokens, work["kernels"], work["products"], work["uploaded bytes"]/1e3, float64(own)/1e9, work["product bytes"]/1e9, work["product flops"]/1e12)
-			t.Logf("at best %.2f ms: products %.2f, kernels %.2f, launches %.2f", 1e3*(products+float64(own)/bytesPerSecond+launches*launchSeconds),
-				1e3*products, 1e3*float64(own)/bytesPerSecond, 1e3*launches*launchSeconds)
 		})
+	}
+}
+
+// checkLoopRows compares the rows that the products of a loop cover with the real ones.
+func checkLoopRows(t *testing.T, batches, tokens int) {
+	t.Helper()
+	var covered, alive int
+	for seed := range batches {
+		var steps []int
+		for _, sentence := range sentences(uint64(seed), tokens) {
+			steps = append(steps, make([]int, max(0, len(sentence)-len(steps)))...)
+			for position := range sentence {
+				steps[position]++
+			}
+			alive += len(sentence)
+		}
+		covered += cuda.LoopRows(steps)
+	}
+	ratio := float64(covered) / float64(alive)
+	t.Logf("rows of a loop for each real one: %.3g", ratio)
+	if ratio > 1.45 {
+		t.Error("loops waste too many rows")
+	}
+}
+
+// The stand-in offers piece 0 to every hypothesis here, so each search runs to its limit.
+func TestTheCostOfASearchStep(t *testing.T) {
+	cuda.NeedStandIn(t)
+	t.Setenv("STANDIN_MEGABYTES", "80000")
+	m := preset(t, "transformer-base", 16000).Initialized(1)
+	translator := cuda.Must(translate.New(m, translate.WithDevice("cuda")))(t)
+	defer func() { cuda.Check(t, translator.Close()) }()
+	grown := counter(t) // after the self-check, which needs results
+	sources := slices.Repeat([]string{"abc def ghi jkl mno pqr stu vwx yz"}, 64)
+	for i := range sources {
+		sources[i] += fmt.Sprint(" ", i)
+	}
+	o := translate.Options{Beam: 5, BatchSize: len(sources), MaxLengthRatio: 1}
+	search := func() { cuda.Must(translator.NBest(t.Context(), sources, 1, o))(t) }
+	if os.Getenv("STANDIN_TRAFFIC") != "1" {
+		search()
+	}
+	work := grown(search)
+	perStep(t, work, work["graph launches"])
+	if work["downloads"] > 1 || work["draining waits"]+work["pacing waits"] > 1 || work["uploads"] > 1 {
+		t.Error("a step should have one copy each way, and one wait for its results")
+	}
+	if work["uploaded bytes"] > 16<<10 {
+		t.Error("a step should upload a few numbers for each hypothesis, whatever its length")
 	}
 }
 

@@ -4,10 +4,11 @@
 //
 // A run's row counts are rounded up to buckets, and the launches for each combination of buckets are
 // captured once as a CUDA graph. All else that varies, the real counts included, travels in a parcel
-// with the uploads since the last run. So a run is one copy and one graph launch, and does not wait.
+// with the uploads since the last run. So a run without loops is one copy and one graph launch, and
+// does not wait.
 //
-// All work goes through one stream, in order. No float is added atomically and a bucket follows from
-// the frame alone, so runs repeat bit for bit on one kind of card with one version of cuBLASLt.
+// Runs go through one stream, in order. No float is added atomically and a bucket follows from the
+// frame alone, so runs repeat bit for bit on one kind of card with one version of cuBLASLt.
 package cuda
 
 import (
@@ -52,19 +53,19 @@ type Device struct {
 	// cleanups undo, in reverse, what Open did.
 	cleanups []func() error
 
+	// stream and multiplier are those of the main branch.
 	stream     cu.Stream
 	multiplier *nvidia.Multiplier
+	branches   [branchCount]branch
+	events     []*cu.Event // that order the branches in a capture
 	functions  map[functionKey]cu.Function
 	uploads    uploads
-	downloads  downloads
+	receivers  []*receiver // that no caller is using
 	graphs     graphCache
-	programs   int // compiled so far
+	signed     int // sections so far
 	logitLimit int // bytes
-
-	frame, tickets pointer
-	// scratch serves one kernel, or one loop, at a time. Graphs hold its address.
-	scratch      pointer
-	scratchBytes int
+	frame      pointer
+	profile    *profile // nil unless launches are being timed
 }
 
 // undisturbed keeps apart a capture and the calls that may wait for the whole context, which all
@@ -152,18 +153,11 @@ func (d *Device) start() (err error) {
 		return err
 	}
 	d.graphs = newGraphCache(d.driver.Version, available)
-	var workspace pointer
-	if d.stream, err = d.ownStream(); err != nil {
+	if err := d.startBranches(); err != nil {
 		return err
 	}
-	if err := errors.Join(d.own(&workspace, nvidia.WorkspaceBytes), d.own(&d.frame, frameBytes), d.own(&d.tickets, 4*maxTickets)); err != nil {
-		return err
-	}
-	if d.multiplier, err = d.blas.NewMultiplier(nvidia.Handle(workspace), handleOf(d.stream)); err != nil {
-		return err
-	}
-	d.cleanups = append(d.cleanups, d.multiplier.Close, func() error { return errors.Join(d.dropGraphs(nil), free(d.scratch)) })
-	return errors.Join(d.startUploads(), d.startDownloads())
+	d.cleanups = append(d.cleanups, func() error { return d.dropGraphs(nil) })
+	return errors.Join(d.own(&d.frame, frameBytes), d.startUploads())
 }
 
 func (d *Device) ownStream() (cu.Stream, error) {
@@ -195,18 +189,22 @@ func (d *Device) do(work func() error) error {
 	return d.inContext(work)
 }
 
-// inContext binds the context to the caller's own thread, which costs far less than a hand-over to another.
+// inContext calls the driver without the lock.
 func (d *Device) inContext(work func() error) error {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	err := cu.SetCurrentContext(d.context)
-	if err == nil {
-		err = work()
-	}
-	if err != nil {
+	if err := d.onThread(work); err != nil {
 		return fmt.Errorf("cuda:%d: %w", d.Ordinal, err)
 	}
 	return nil
+}
+
+// onThread binds the context to the caller's own thread, which costs far less than a hand-over to another.
+func (d *Device) onThread(work func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := cu.SetCurrentContext(d.context); err != nil {
+		return err
+	}
+	return work()
 }
 
 // Name implements [kernel.Device].
@@ -234,7 +232,7 @@ func (d *Device) Limits() kernel.Limits {
 	limits := kernel.Limits{
 		Memory: max(available/2, available-reserve-forGraphs), WeightBytes: 4 + d.shadowSize(),
 		Lanes:    2, // one batch's search runs on the host while the other's step runs here
-		PassRows: 32768, SearchRows: 2560,
+		PassRows: 32768, SearchRows: 2560, Overlaps: true,
 	}
 	// A few coarse levels, so that batches do not change with every byte that another program takes.
 	for need := int64(32 << 30); available < need && limits.SearchRows > 40; need /= 4 {

@@ -5,25 +5,27 @@ package cuda
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"github.com/tolk-mt/tolk/internal/engine/cuda/kernels"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 )
 
 // On the device a frame is the count of each extent, and then for each extent the first row and the
-// count of each step of a loop. Empty steps follow, up to one beyond the bucket.
+// count of each step of a loop. An empty step lies on either side of them.
 const (
 	maxExtents = 32
 	maxSteps   = 1 << 14
-	stepBytes  = 8
-	frameBytes = maxExtents * (4 + (maxSteps+1)*stepBytes)
+	// paddingStep is the rows from the end of the last step to the end of their bucket.
+	paddingStep = -2
+	stepBytes   = 8
+	stepsBytes  = (maxSteps + 4) * stepBytes // a turn into the empty step looks one further
+	frameBytes  = maxExtents * (4 + stepsBytes)
 )
 
 func (d *Device) countOf(e kernel.Extent) pointer { return d.frame.plus(4 * int(e)) }
 
-func (d *Device) stepsOf(e kernel.Extent) pointer {
-	return d.frame.plus(4*maxExtents + int(e)*(maxSteps+1)*stepBytes)
+func (d *Device) stepAt(e kernel.Extent, t int) pointer {
+	return d.frame.plus(4*maxExtents + int(e)*stepsBytes + (t-paddingStep)*stepBytes)
 }
 
 func (d *Device) postFrame(frame *kernel.Frame, programs []*program) error {
@@ -37,23 +39,33 @@ func (d *Device) postFrame(frame *kernel.Frame, programs []*program) error {
 	if err := d.post(d.frame, kernels.DeliverWords, kernel.Bytes(words), len(words)); err != nil {
 		return err
 	}
-	for extent, steps := range frame.Steps {
-		if !slices.ContainsFunc(programs, func(p *program) bool { return slices.Contains(p.looped, kernel.Extent(extent)) }) {
-			continue
-		}
-		length, _ := loopBuckets(steps)
-		if length > maxSteps {
-			return fmt.Errorf("a sentence has %d pieces, and the limit is %d", len(steps), maxSteps)
-		}
-		words = make([]int32, 2*(length+1))
-		for t, first := 0, 0; t < len(steps); t, first = t+1, first+steps[t] {
-			words[2*t], words[2*t+1] = int32(first), int32(steps[t])
-		}
-		if err := d.post(d.stepsOf(kernel.Extent(extent)), kernels.DeliverWords, kernel.Bytes(words), len(words)); err != nil {
-			return err
+	posted := map[kernel.Extent]bool{}
+	for _, p := range programs {
+		for _, lp := range p.loops {
+			if posted[lp.extent] {
+				continue
+			}
+			posted[lp.extent] = true
+			if err := d.postSteps(lp, frame.Steps[lp.extent]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (d *Device) postSteps(lp *loop, steps []int) error {
+	if len(steps) > maxSteps {
+		return fmt.Errorf("a sentence has %d pieces, and the limit is %d", len(steps), maxSteps)
+	}
+	words, total := make([]int32, 2*-paddingStep, 2*(len(steps)+3)), 0
+	for _, count := range steps {
+		words = append(words, int32(total), int32(count))
+		total += count
+	}
+	words = append(words, 0, 0)
+	words[0], words[1] = int32(total), int32(rowBucket(total, lp.capacity)-total)
+	return d.post(d.stepAt(lp.extent, paddingStep), kernels.DeliverWords, kernel.Bytes(words), len(words))
 }
 
 // rowGrain keeps the rows of products a multiple of what tensor cores take.
@@ -67,12 +79,3 @@ func bucket(n, grain, perOctave int) int {
 
 // rowBucket adds 2% of padding on average, and at most 6%, to 512 rows or more.
 func rowBucket(rows, capacity int) int { return min(capacity, bucket(rows, rowGrain, 16)) }
-
-// loopBuckets returns the steps of a loop and the rows of its widest. They are coarse, because each
-// of their combinations with the other buckets is a graph.
-func loopBuckets(steps []int) (length, width int) {
-	if len(steps) > 0 {
-		width = steps[0]
-	}
-	return bucket(len(steps), 8, 4), bucket(width, rowGrain, 4)
-}

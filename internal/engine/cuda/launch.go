@@ -5,21 +5,24 @@ package cuda
 import (
 	"fmt"
 	"math"
-	"unsafe"
-
-	"gorgonia.org/cu"
 
 	"github.com/tolk-mt/tolk/internal/engine/cuda/kernels"
 	"github.com/tolk-mt/tolk/internal/engine/cuda/nvidia"
 )
 
-// launch is one of our kernels, or else a product.
+// launch is one of our kernels, or a product, or else an order between branches.
 type launch struct {
 	functionKey
 	grid    grid
 	args    []uint64 // cu reads eight bytes of each, and the kernel the low ones that it needs
 	product *nvidia.Product
+
+	branch int
+	// records and awaits are the number of an event, counted from 1.
+	records, awaits int
 }
+
+func (l launch) isOrder() bool { return l.records > 0 || l.awaits > 0 }
 
 type functionKey struct {
 	module kernels.Module
@@ -82,8 +85,22 @@ func (l *lowering) call(name string, over spread, args ...any) {
 }
 
 func (l *lowering) callIn(m kernels.Module, name string, over spread, args ...any) {
-	l.launches = append(l.launches, launch{functionKey: functionKey{m, name}, grid: over(m), args: appendWords(nil, args)})
+	l.add(launch{functionKey: functionKey{m, name}, grid: over(m), args: appendWords(nil, args)})
 }
+
+func (l *lowering) add(next launch) {
+	next.branch = l.branch
+	l.launches = append(l.launches, next)
+}
+
+// record returns an event that marks the end of the branch's launches so far.
+func (l *lowering) record() int {
+	l.recorded++
+	l.add(launch{records: l.recorded})
+	return l.recorded
+}
+
+func (l *lowering) await(event int) { l.add(launch{awaits: event}) }
 
 // each adds a launch with a thread for each Vec of some rows, which it passes as the first arguments.
 func (l *lowering) each(name string, r rows, cols int, args ...any) {
@@ -113,84 +130,11 @@ func appendWords(words []uint64, args []any) []uint64 {
 		case float32:
 			word = uint64(math.Float32bits(arg))
 		case bool:
-			if arg {
-				word = 1
-			}
+			word = uint64(number(arg))
 		default:
 			panic(fmt.Sprintf("a kernel cannot take a %T", arg))
 		}
 		words = append(words, word)
 	}
 	return words
-}
-
-// prepare does all that launches need but that has no place in a capture.
-func (d *Device) prepare(launches []launch) error {
-	for _, l := range launches {
-		if l.product != nil {
-			if err := d.chooseAlgorithm(*l.product); err != nil {
-				return err
-			}
-		} else if _, known := d.functions[l.functionKey]; !known {
-			function, err := d.load(l.functionKey)
-			if err != nil {
-				return fmt.Errorf("the driver cannot load kernel %s of %s (%w); tolk doctor checks the GPU", l.name, l.module, err)
-			}
-			d.functions[l.functionKey] = function
-		}
-	}
-	return nil
-}
-
-// chooseAlgorithm waits out the captures of other devices, during which cuBLASLt 13 may refuse to choose.
-func (d *Device) chooseAlgorithm(p nvidia.Product) error {
-	undisturbed.Lock()
-	defer undisturbed.Unlock()
-	return d.multiplier.Prepare(p)
-}
-
-type moduleKey struct {
-	ordinal int
-	module  kernels.Module
-}
-
-// modules holds those that are loaded, under the lock undisturbed.
-var modules = map[moduleKey]cu.Module{}
-
-// load has the driver compile a module's PTX on first use, which it then keeps in its own cache.
-func (d *Device) load(key functionKey) (cu.Function, error) {
-	undisturbed.Lock()
-	defer undisturbed.Unlock()
-	module, loaded := modules[moduleKey{d.Ordinal, key.module}]
-	if !loaded {
-		ptx, err := key.module.PTX()
-		if err == nil {
-			module, err = cu.LoadData(ptx)
-		}
-		if err != nil {
-			return cu.Function{}, err
-		}
-		modules[moduleKey{d.Ordinal, key.module}] = module
-	}
-	return module.Function(key.name)
-}
-
-func (d *Device) launchAll(launches []launch) error {
-	var args []unsafe.Pointer
-	for _, l := range launches {
-		if l.product != nil {
-			if err := d.multiplier.Start(*l.product); err != nil {
-				return fmt.Errorf("%w, in %+v", err, l.product.Shape)
-			}
-			continue
-		}
-		args = args[:0]
-		for i := range l.args {
-			args = append(args, unsafe.Pointer(&l.args[i]))
-		}
-		if err := d.functions[l.functionKey].Launch(l.grid.x, l.grid.y, 1, l.module.Threads(), 1, 1, 0, d.stream, args); err != nil {
-			return fmt.Errorf("%w, in kernel %s", err, l.name)
-		}
-	}
-	return nil
 }

@@ -24,7 +24,7 @@ func (l *lowering) firstRows(k *kernel.FirstRows) {
 
 // beginSum clears a tensor that a kernel only ever adds to, unless it is meant to accumulate.
 func (l *lowering) beginSum(t *kernel.Tensor) {
-	if !t.Accumulate {
+	if !l.addsTo(t) {
 		l.sum(l.rowsOf(t), nil, nil, t)
 	}
 }
@@ -58,7 +58,7 @@ func (l *lowering) strips(m kernels.Module, r rows, cols, sums int) (g grid, par
 	const mostChunks = 64
 	width, band := kernels.Strip*m.Lanes, m.Threads()/kernels.Strip
 	g.x = ceilDiv(cols, width)
-	g.y = min(mostChunks, ceilDiv(r.padded, 2*band), ceilDiv(l.fullCard(), sums*g.x))
+	g.y = min(mostChunks, ceilDiv(r.padded, 2*band), ceilDiv(l.fullCard(), g.x))
 	if sums*g.x > maxTickets {
 		l.fail("the GPU cannot add up rows of %d columns", cols)
 	}
@@ -68,10 +68,12 @@ func (l *lowering) strips(m kernels.Module, r rows, cols, sums int) (g grid, par
 func (l *lowering) normGrad(k *kernel.NormGrad) {
 	r, cols := l.rowsOf(k.X), k.X.Cols
 	inputs := []any{r, columns(cols), l.reals(k.X), l.floats(k.Gain), l.at(k.Stats), l.reals(k.DY)}
-	outputs := []any{l.reals(k.DX), k.DX.Accumulate, l.floats(k.DGain), k.DGain.Accumulate, l.floats(k.DBias), k.DBias.Accumulate}
+	outputs := []any{
+		l.reals(k.DX), l.addsTo(k.DX), l.floats(k.DGain), l.addsTo(k.DGain), l.floats(k.DBias), l.addsTo(k.DBias),
+	}
 	m := l.general(inputs, outputs)
 	g, partials := l.strips(m, r, cols, 2)
-	l.callIn(m, "norm_grad", blocks(2*g.x*g.y+warps(r.padded)(m).x, 1), inputs, g.x, g.y, partials, l.tickets, outputs)
+	l.callIn(m, "norm_grad", blocks(g.x*g.y+warps(r.padded)(m).x, 1), inputs, g.x, g.y, partials, l.tickets, outputs)
 }
 
 // onTheWay is a gradient that column_sum computes, and stores in result, before it adds it up.
@@ -82,10 +84,10 @@ type onTheWay struct {
 }
 
 // columnSum adds up x, which is as [lowering.either] returns it. Sum may leave out x's last columns.
-func (l *lowering) columnSum(r rows, cols int, x []any, first onTheWay, sum *kernel.Tensor) {
+func (l *lowering) columnSum(r rows, cols int, x []any, first onTheWay, sum *kernel.Tensor, adding bool) {
 	inputs := []any{r, columns(cols), x, l.reals(first.y), int(first.function), l.dropout(first.dropout), l.reals(first.result)}
 	l.floats(sum)
 	m := l.general(inputs)
 	g, partials := l.strips(m, r, cols, 1)
-	l.callIn(m, "column_sum", blocks(g.x, g.y), inputs, partials, l.tickets, l.at(sum), sum.Size(), sum.Accumulate)
+	l.callIn(m, "column_sum", blocks(g.x, g.y), inputs, partials, l.tickets, l.at(sum), sum.Size(), adding)
 }

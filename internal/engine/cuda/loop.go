@@ -3,140 +3,181 @@
 package cuda
 
 import (
+	"errors"
 	"slices"
-	"unsafe"
 
-	"github.com/tolk-mt/tolk/internal/engine/cuda/kernels"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 )
 
-// Where a step's rows start changes from batch to batch, and a captured product cannot follow that.
-// So a loop's body works on a stage in scratch memory, which holds one step of each time-major tensor.
-// There are two, used in turn, so that one launch between steps can empty one and fill the other.
-type stage struct {
-	// offsets gives, for the address of each tensor, the bytes of one row of all the tensors before it.
-	offsets  map[pointer]int
-	rowBytes int
-	// table holds the moves that enter a step, and then those that leave it.
-	table             *kernel.Tensor
-	entering, leaving []move
-	// body is the loop's without its carries.
-	body []kernel.Kernel
-	// added lists the columns of the tensors that entering adds up.
-	added []any
-	// tensor is any of the time-major ones.
-	tensor *kernel.Tensor
+// A loop runs as a graph for each window of steps, over the rows that the window's first step has. So
+// its rows shrink as sentences end, and batches of any lengths share a few hundred small graphs.
+const (
+	windowSteps = 8
+	windowGrain = 16 // rows
+)
+
+// loop is a compiled [kernel.Loop].
+//
+// Where a step's rows start changes from batch to batch. Row-wise kernels look that up, but a captured
+// product cannot. So all other kernels work on a stage, which holds one step of each of their tensors.
+type loop struct {
+	signature
+	device   *Device
+	extent   kernel.Extent
+	reverse  bool
+	capacity int // rows of the extent
+
+	stage  stageLayout
+	stages map[int]pointer // by their rows
+	// turn ends one step and begins the next. Waves are the rest of a step.
+	turn  []rowLaunch
+	waves []wave
+	// padding zeroes the rows between the last step and the end of their bucket.
+	padding []rowLaunch
+	tables  []pointer
 }
 
-// move is the Move of transfer.cuh.
-type move struct {
-	tensor, other          pointer
-	offset, rowBytes, kind int64
-	carriedOffset          int64
+// wave is kernels that do not depend on each other, and the row-wise ones that can follow them.
+type wave struct {
+	kernels []kernel.Kernel
+	then    []rowLaunch
 }
 
-const moveBytes = int(unsafe.Sizeof(move{}))
+func (d *Device) newLoop(k *kernel.Loop) (*loop, error) {
+	lp := &loop{device: d, extent: k.Extent, reverse: k.Reverse, stages: map[int]pointer{}}
+	for _, o := range kernel.Operands(k) {
+		if o.Tensor().Extent == k.Extent {
+			lp.capacity = o.Tensor().Rows
+		}
+	}
+	b := d.newBody(k)
+	lp.stage = b.stage
 
-func (d *Device) newStage(loop *kernel.Loop) (*stage, error) {
-	s := &stage{offsets: map[pointer]int{}}
-	// place returns the move between a tensor and the stage, and whether the tensor is new to the stage.
-	place := func(t *kernel.Tensor) (move, bool) {
-		address, rowBytes := addressOf(t), t.Cols*d.SizeOf(t.Type)
-		_, known := s.offsets[address]
-		if !known {
-			s.offsets[address], s.rowBytes, s.tensor = s.rowBytes, s.rowBytes+rowBytes, t
-		}
-		return move{tensor: address, offset: int64(s.offsets[address]), rowBytes: int64(rowBytes), kind: kernels.MoveCurrent}, !known
+	var failures []error
+	place := func(operations []rowOperation) []rowLaunch {
+		launches, err := lp.newRowLaunches(operations)
+		failures = append(failures, err)
+		return launches
 	}
-	written := func(m move) {
-		if m.kind = kernels.MoveOut; !slices.Contains(s.leaving, m) {
-			s.leaving = append(s.leaving, m)
-		}
+	lp.turn, lp.padding = place(b.turn()), place(b.padding())
+	for _, level := range b.levels {
+		lp.waves = append(lp.waves, wave{level.kernels, place(b.operations(level.rowWise))})
 	}
-	carried := func(into, from, other *kernel.Tensor, kind int64) {
-		m, _ := place(into)
-		written(m)
-		s.entering = append(s.entering, move{addressOf(from), addressOf(other), m.offset, m.rowBytes, kind, -1})
+	err := errors.Join(failures...)
+	if err == nil {
+		lp.signature, err = d.sign(window{loop: lp, steps: 1, rows: windowGrain, stageRows: rowGrain})
 	}
-	for _, k := range loop.Body {
-		switch k := k.(type) {
-		case *kernel.Carry:
-			carried(k.Previous, k.Initial, k.State, kernels.MoveBefore)
-		case *kernel.CarryGrad:
-			carried(k.DState, k.DOutput, k.DPrevious, kernels.MovePlusAfter)
-			s.added = append(s.added, columns(k.DState.Cols))
-		default:
-			s.body = append(s.body, k)
-		}
-	}
-	for _, k := range s.body {
-		for _, o := range kernel.Operands(k) {
-			if t := o.Tensor(); t.Extent == loop.Extent {
-				m, fresh := place(t)
-				if fresh && (o.Reads || t.Accumulate) {
-					s.entering = append(s.entering, m)
-				}
-				if o.Writes {
-					written(m)
-				}
-			}
-		}
-	}
-	for i, m := range s.entering {
-		if at := slices.IndexFunc(s.leaving, func(out move) bool { return out.tensor == m.other }); at >= 0 {
-			s.entering[i].carriedOffset = s.leaving[at].offset
-		}
-	}
-	moves := slices.Concat(s.entering, s.leaving)
-	var err error
-	if s.table, err = kernel.NewTensor(d, kernel.Layout{Rows: len(moves), Cols: moveBytes / 4, Type: kernel.Int}); err != nil {
-		return nil, err
-	}
-	if err = d.Upload(s.table, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(moves))), len(moves)*moveBytes)); err != nil {
-		s.table.Buffer.Free()
-	}
-	return s, err
+	return lp, err
 }
 
-// step is one turn of a loop.
+func (lp *loop) free() (err error) {
+	undisturbed.Lock()
+	defer undisturbed.Unlock()
+	for _, table := range lp.tables {
+		err = errors.Join(err, free(table))
+	}
+	for _, stage := range lp.stages {
+		err = errors.Join(err, free(stage))
+	}
+	lp.tables, lp.stages = nil, nil
+	return err
+}
+
+// window is consecutive steps of a loop.
+type window struct {
+	*loop
+	first, steps int
+	rows         int // that its products cover
+	stageRows    int
+	final        bool // no window runs after it
+}
+
+// windows returns those of a frame, in the order in which they run.
+func (lp *loop) windows(frame *kernel.Frame) ([]window, error) {
+	steps := frame.Steps[lp.extent]
+	if len(steps) == 0 {
+		return nil, errors.New("a loop has no steps")
+	}
+	windows := windowsOf(steps)
+	for i := range windows {
+		windows[i].loop = lp
+	}
+	if lp.reverse {
+		slices.Reverse(windows)
+	}
+	windows[len(windows)-1].final = true
+	return windows, lp.provideStage(windows[0].stageRows)
+}
+
+func windowsOf(steps []int) (windows []window) {
+	stageRows := bucket(steps[0], rowGrain, 1)
+	for first := 0; first < len(steps); first += windowSteps {
+		count, rows := min(windowSteps, len(steps)-first), bucket(steps[first], windowGrain, 8)
+		windows = append(windows, window{first: first, steps: count, rows: rows, stageRows: stageRows})
+	}
+	return windows
+}
+
+func (lp *loop) provideStage(rows int) (err error) {
+	if lp.stages[rows] == 0 {
+		undisturbed.Lock()
+		defer undisturbed.Unlock()
+		lp.stages[rows], err = lp.device.allocate(rows * lp.stage.rowBytes)
+	}
+	return err
+}
+
+func (w window) appendKey(key []byte, frame *kernel.Frame) []byte {
+	return appendNumbers(w.signature.appendKey(key, frame), w.first, w.steps, w.rows, w.stageRows, number(w.final))
+}
+
+func (w window) lower(l *lowering) {
+	t, direction := w.first, 1
+	if w.reverse {
+		t, direction = w.first+w.steps-1, -1
+	}
+	for range w.steps {
+		w.lowerRows(l, w.turn, t-direction, t)
+		for _, each := range w.waves {
+			l.step = &step{w, rows{l.stepAt(w.extent, t).plus(4), w.rows}}
+			l.lowerWave(each.kernels)
+			l.step = nil
+			w.lowerRows(l, each.then, t, t)
+		}
+		t += direction
+	}
+	if w.final {
+		w.lowerRows(l, w.turn, t-direction, t) // into an empty step
+		w.lowerRows(l, w.padding, paddingStep, paddingStep)
+	}
+}
+
+// lowerRows adds row-wise launches that work on the step that is left and the one that is entered.
+func (w window) lowerRows(l *lowering, launches []rowLaunch, left, entered int) {
+	for _, r := range launches {
+		over := blocks(ceilDiv(w.rows*r.across, r.module.Threads()), r.chains)
+		l.callIn(r.module, "run_chains", over, r.table, l.stepAt(w.extent, 0), left, entered, w.stages[w.stageRows], w.stageRows)
+	}
+}
+
+// step is the one that the kernels being lowered work on.
 type step struct {
-	*stage
-	extent kernel.Extent
-	rows   rows
-	start  pointer // of the stage
-	height int     // its rows
+	window
+	live rows
 }
 
-func (s *step) at(t *kernel.Tensor) pointer { return s.start.plus(s.offsets[addressOf(t)] * s.height) }
+func (s *step) at(t *kernel.Tensor) pointer {
+	return s.stages[s.stageRows].plus(s.stage.offsets[addressOf(t)] * s.stageRows)
+}
 
-func (l *lowering) loop(k *kernel.Loop) {
-	s := l.program.loops[k]
-	all, length, height := l.rowsOf(s.tensor), 1, rowGrain
-	if l.buckets != nil {
-		length, height = loopBuckets(l.buckets.Steps[k.Extent])
-	}
-	stages, steps := [2]pointer{l.borrow(s.rowBytes * height), l.borrow(s.rowBytes * height)}, l.stepsOf(k.Extent)
-	entering, leaving := addressOf(s.table), addressOf(s.table).plus(len(s.entering)*moveBytes)
-	moves, left, leftRows := s.entering, 0, 0
-	for turn := range length {
-		t := turn
-		if k.Reverse {
-			t = length - 1 - turn
+// lowerWave makes one launch of two products of a kind, as the directions of an encoder have.
+func (l *lowering) lowerWave(list []kernel.Kernel) {
+	for len(list) > 0 {
+		if len(list) > 1 && l.multiplyBoth(list[0], list[1]) {
+			list = list[2:]
+			continue
 		}
-		// No step has more rows than those before it, so step t has at most a (t+1)-th of all.
-		r := rows{steps.plus(t*stepBytes + 4), min(height, roundUp(max(1, all.padded/(t+1)), rowGrain))}
-		l.callIn(l.general(s.added), "turn_step", l.spreadMoves(moves, max(r.padded, leftRows)),
-			entering, steps, height, stages[1-turn%2], left, stages[turn%2], t, r.padded)
-		l.step = &step{s, k.Extent, r, stages[turn%2], height}
-		l.lowerAll(s.body)
-		l.step, moves, left, leftRows = nil, slices.Concat(s.entering, s.leaving), t, r.padded
+		l.lowerOne(list[0])
+		list = list[1:]
 	}
-	l.call("turn_step", l.spreadMoves(s.leaving, leftRows), leaving, steps, height, stages[1-length%2], left, pointer(0), 0, 0)
-	l.call("leave_loop", l.spreadMoves(s.leaving, rowGrain), leaving, all)
-}
-
-// spreadMoves gives each move a row of the grid, and each thread about 16 bytes of the widest.
-func (l *lowering) spreadMoves(moves []move, rows int) spread {
-	widest := slices.MaxFunc(moves, func(a, b move) int { return int(a.rowBytes - b.rowBytes) })
-	return l.strided(rows*int(widest.rowBytes)/2, len(moves))
 }

@@ -12,37 +12,37 @@ import (
 type lowering struct {
 	*Device
 	buckets *kernel.Frame // nil for full capacity
-	program *program
-	step    *step // of the loop being lowered
+	step    *step         // of the loop being lowered
+	// branch takes the next launches, and tickets are its own.
+	branch  int
+	tickets pointer
 
-	launches                 []launch
-	capacities               map[kernel.Extent]int // of the extents whose buckets were asked for
-	scratchUsed, scratchPeak int
-	err                      error
+	launches []launch
+	recorded int // events
+	// capacities are those of the extents whose buckets were asked for, and opens says that Afresh was.
+	capacities   map[kernel.Extent]int
+	opens        bool
+	scratchUsed  int
+	scratchPeaks [branchCount]int
+	err          error
 }
 
-func (d *Device) lower(frame *kernel.Frame, programs ...*program) *lowering {
+func (d *Device) lower(frame *kernel.Frame, sections ...section) *lowering {
 	l := &lowering{Device: d, buckets: frame, capacities: map[kernel.Extent]int{}}
-	l.deliver()
-	for _, l.program = range programs {
-		l.lowerAll(l.program.kernels)
+	l.enter(mainBranch)
+	for _, s := range sections {
+		s.lower(l)
 	}
 	return l
 }
 
-func (l *lowering) lowerAll(list []kernel.Kernel) {
-	held := l.scratchUsed
-	for i := 0; i < len(list); i++ {
-		if i+1 < len(list) && l.fuse(list[i], list[i+1]) {
-			i++
-		} else {
-			l.lowerOne(list[i])
-		}
-		l.scratchUsed = held
-	}
+// enter makes a branch take the next launches, with all of its scratch to spare.
+func (l *lowering) enter(branch int) {
+	l.branch, l.tickets, l.scratchUsed = branch, l.branches[branch].tickets, 0
 }
 
 func (l *lowering) lowerOne(k kernel.Kernel) {
+	l.scratchUsed = 0
 	switch k := k.(type) {
 	case *kernel.Product:
 		l.product(k)
@@ -51,9 +51,13 @@ func (l *lowering) lowerOne(k kernel.Kernel) {
 	case *kernel.FunctionGrad:
 		l.each("function_grad", l.rowsOf(k.DX), k.DX.Cols, l.reals(k.Y, k.DY), int(k.Function), l.reals(k.DX))
 	case *kernel.ColumnSum:
-		l.columnSum(l.rowsOf(k.X), k.X.Cols, l.either(k.X), onTheWay{}, k.Sum)
+		l.columnSum(l.rowsOf(k.X), k.X.Cols, l.either(k.X), onTheWay{}, k.Sum, l.addsTo(k.Sum))
 	case *kernel.Sum:
-		l.sum(l.rowsOf(k.Y), k.A, k.B, k.Y)
+		if l.discards(k.A) {
+			l.sum(l.rowsOf(k.Y), nil, k.B, k.Y)
+		} else {
+			l.sum(l.rowsOf(k.Y), k.A, k.B, k.Y)
+		}
 	case *kernel.FirstRows:
 		l.firstRows(k)
 	case *kernel.Clear:
@@ -80,17 +84,22 @@ func (l *lowering) lowerOne(k kernel.Kernel) {
 		l.each("span_mean_grad", l.rowsOf(k.DY), k.DY.Cols, l.reals(k.DY), l.at(k.Spans), l.rowsOf(k.DX), l.reals(k.DX))
 
 	case *kernel.Attention:
-		l.attention("attention", k.Heads, l.reals(k.Y))
+		l.attention(k)
 	case *kernel.AttentionGrad:
 		l.attentionGrad(k)
 	case *kernel.AttentionWeights:
 		l.attentionWeights(k)
 	case *kernel.CachedAttention:
 		l.cachedAttention(k)
+	case *kernel.ExtendAncestry:
+		r := l.rowsOf(k.Links)
+		l.call("extend_ancestry", warps(r.padded), r, l.at(k.Spans), l.at(k.Links), l.at(k.Ancestry))
 	case *kernel.AdditiveAttention:
-		l.additive("additive_attention", k.Additive, k.Weights, l.reals(k.Y))
+		l.additiveAttention(k)
 	case *kernel.AdditiveAttentionGrad:
 		l.additiveGrad(k)
+	case *memoryGrad:
+		l.memoryGrad(k)
 	case *kernel.CrossEntropy:
 		l.crossEntropy(k)
 	case *kernel.TopK:
@@ -100,8 +109,6 @@ func (l *lowering) lowerOne(k kernel.Kernel) {
 	case *kernel.Sample:
 		l.sample(k)
 
-	case *kernel.Loop:
-		l.loop(k)
 	case *kernel.GRU:
 		l.each("gru", l.rowsOf(k.Y), k.Y.Cols, l.reals(k.X, k.H, k.State, k.Y, k.Gates))
 	case *kernel.GRUGrad:
@@ -146,7 +153,7 @@ func (l *lowering) rowsOf(t *kernel.Tensor) rows {
 	case t.Extent == kernel.Fixed:
 		return rows{padded: t.Rows}
 	case l.step != nil && t.Extent == l.step.extent:
-		return l.step.rows
+		return l.step.live
 	}
 	l.capacities[t.Extent] = t.Rows
 	if l.buckets == nil {
@@ -154,6 +161,15 @@ func (l *lowering) rowsOf(t *kernel.Tensor) rows {
 	}
 	return rows{l.countOf(t.Extent), rowBucket(l.buckets.Rows[t.Extent], t.Rows)}
 }
+
+// discards is [kernel.Frame.Discards], on which it makes the launches depend.
+func (l *lowering) discards(t *kernel.Tensor) bool {
+	l.opens = l.opens || t.Opens
+	return l.buckets != nil && l.buckets.Discards(t)
+}
+
+// addsTo is the same for [kernel.Frame.AddsTo].
+func (l *lowering) addsTo(t *kernel.Tensor) bool { return t.Accumulate && !l.discards(t) }
 
 // at returns where the kernel being lowered finds a tensor.
 func (l *lowering) at(t *kernel.Tensor) pointer {
@@ -187,8 +203,8 @@ func (l *lowering) either(t *kernel.Tensor) []any {
 
 // borrow returns scratch memory that lasts to the end of the kernel being lowered.
 func (l *lowering) borrow(bytes int) pointer {
-	start := l.scratch.plus(l.scratchUsed)
+	start := l.branches[l.branch].scratch.plus(l.scratchUsed)
 	l.scratchUsed += roundUp(bytes, 256)
-	l.scratchPeak = max(l.scratchPeak, l.scratchUsed)
+	l.scratchPeaks[l.branch] = max(l.scratchPeaks[l.branch], l.scratchUsed)
 	return start
 }

@@ -117,23 +117,14 @@ func shadowOf(t *kernel.Tensor) pointer {
 	return 0
 }
 
-// growScratch makes room for a run. If that moves the scratch, all graphs go.
-func (d *Device) growScratch(bytes int) (err error) {
-	if err := errors.Join(d.stream.Synchronize(), d.dropGraphs(nil)); err != nil {
-		return err
-	}
-	undisturbed.Lock()
-	defer undisturbed.Unlock()
-	if err := free(d.scratch); err != nil {
-		return err
-	}
-	d.scratchBytes = 0
-	if d.scratch, err = d.allocate(bytes); err == nil {
-		d.scratchBytes = bytes
-	}
-	return err
-}
-
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func roundUp(a, b int) int { return ceilDiv(a, b) * b }
+
+// number is 1 for true and 0 for false.
+func number(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -76,7 +76,7 @@ func (l *lowering) describe(a, b, c matrix, accumulate bool) nvidia.Product {
 	return p
 }
 
-func (l *lowering) start(p nvidia.Product) { l.launches = append(l.launches, launch{product: &p}) }
+func (l *lowering) start(p nvidia.Product) { l.add(launch{product: &p}) }
 
 func (l *lowering) multiply(a, b, c matrix, accumulate bool) {
 	l.start(l.describe(a, b, c, accumulate))
@@ -102,7 +102,7 @@ func (l *lowering) product(k *kernel.Product) {
 	a, b, c := l.input(k.A, k.TransposeA), l.input(k.B, k.TransposeB), l.output(k.C)
 	uneven := k.TransposeB && k.C.Type == kernel.Activation && len(alignedParts(c.cols)) > 1
 	if !uneven && k.Bias == nil && k.Function == kernel.Identity {
-		l.multiply(a, b, c, k.C.Accumulate)
+		l.multiply(a, b, c, l.addsTo(k.C))
 		return
 	}
 	if !uneven && k.Function != kernel.Tanh && l.withEpilogue(l.describe(a, b, c, false), k) {
@@ -118,7 +118,34 @@ func (l *lowering) product(k *kernel.Product) {
 	} else {
 		l.multiply(a, b, raw, false)
 	}
-	l.each("finish_product", l.rowsOf(k.C), c.cols, raw.start, size == 4, raw.stride, l.floats(k.Bias), int(k.Function), k.C.Accumulate, l.reals(k.C))
+	l.each("finish_product", l.rowsOf(k.C), c.cols, raw.start, size == 4, raw.stride, l.floats(k.Bias), int(k.Function), l.addsTo(k.C), l.reals(k.C))
+}
+
+// multiplyBoth starts two kernels as one batch, if they are plain products of one shape whose operands
+// lie in the same order.
+func (l *lowering) multiplyBoth(first, second kernel.Kernel) bool {
+	var products [2]nvidia.Product
+	var weights [2]kernel.Buffer
+	for i, k := range []kernel.Kernel{first, second} {
+		k, ok := k.(*kernel.Product)
+		if !ok || k.Bias != nil || k.Function != kernel.Identity {
+			return false
+		}
+		if k.A.Extent != l.step.extent || k.C.Extent != l.step.extent || k.C.Type != kernel.Activation {
+			return false
+		}
+		products[i] = l.describe(l.input(k.A, k.TransposeA), l.input(k.B, k.TransposeB), l.output(k.C), l.addsTo(k.C))
+		weights[i] = k.B.Buffer
+	}
+	p, q := products[0], products[1]
+	alike := p.Shape == q.Shape && p.Beta == q.Beta && weights[0] == weights[1]
+	if !alike || p.A >= q.A || p.B >= q.B || p.C >= q.C {
+		return false
+	}
+	size := l.SizeOf(kernel.Activation)
+	p.Count, p.DistanceA, p.DistanceB, p.DistanceC = 2, int(q.A-p.A)/size, int(q.B-p.B)/size, int(q.C-p.C)/size
+	l.start(p)
+	return true
 }
 
 // withEpilogue leaves the bias and ReLU to cuBLASLt, if it takes them.
@@ -132,7 +159,7 @@ func (l *lowering) withEpilogue(p nvidia.Product, k *kernel.Product) bool {
 	if (p.N|p.K)%8 != 0 || (p.A|p.B|p.C|p.Bias)%16 != 0 {
 		return false
 	}
-	if l.buckets != nil && errors.Is(l.chooseAlgorithm(p), nvidia.ErrUnsupported) {
+	if l.lacksAlgorithm(p) {
 		return false
 	}
 	l.start(p)
@@ -143,8 +170,18 @@ func (l *lowering) batchProduct(k *kernel.BatchProduct) {
 	first := func(m matrix) matrix { return m.rowRange(0, m.rows/k.Count) }
 	p := l.describe(first(l.input(k.A, k.TransposeA)), first(l.input(k.B, k.TransposeB)), first(l.output(k.C)), false)
 	p.Count, p.Alpha = k.Count, k.Alpha
-	if l.reals(k.Addend, k.C); k.Addend != nil {
+	l.reals(k.Addend, k.C)
+	if k.Addend != nil {
 		p.Addend, p.Beta = nvidia.Handle(l.at(k.Addend)), k.Beta
 	}
+	if k.Addend != nil && l.lacksAlgorithm(p) { // then it multiplies in place
+		l.sum(l.rowsOf(k.C), k.Addend, nil, k.C)
+		p.Addend = p.C
+	}
 	l.start(p)
+}
+
+// lacksAlgorithm asks cuBLASLt, but not in a trial.
+func (l *lowering) lacksAlgorithm(p nvidia.Product) bool {
+	return l.buckets != nil && errors.Is(l.chooseAlgorithm(p), nvidia.ErrUnsupported)
 }

@@ -66,11 +66,22 @@ func NeedStandIn(t *testing.T) (s StandIn) {
 // PoisonScratch fills the scratch memory with NaN.
 func (d *Device) PoisonScratch() error {
 	return d.do(func() error {
-		if d.scratchBytes == 0 {
-			return nil
+		var err error
+		for _, b := range d.branches {
+			if b.scratchBytes > 0 {
+				err = errors.Join(err, cu.MemsetD8Async(cu.DevicePtr(b.scratch), 0xff, int64(b.scratchBytes), d.stream))
+			}
 		}
-		return cu.MemsetD8Async(cu.DevicePtr(d.scratch), 0xff, int64(d.scratchBytes), d.stream)
+		return err
 	})
+}
+
+// LoopRows returns the rows that each product of a loop covers, over all of these steps.
+func LoopRows(steps []int) (rows int) {
+	for _, w := range windowsOf(steps) {
+		rows += w.steps * w.rows
+	}
+	return rows
 }
 
 func (d *Device) Graphs() int { return len(d.graphs.byKey) }
@@ -82,7 +93,7 @@ func TestStandInRefusesWhatACardWould(t *testing.T) {
 	clearing := func(d *Device, at pointer, elements int) error {
 		l := &lowering{Device: d}
 		l.callIn(d.general(), "sum", blocks(1, 1), rows{padded: 1}, elements, true, pointer(0), pointer(0), at)
-		return errors.Join(d.prepare(l.launches), d.launchAll(l.launches), d.stream.Synchronize())
+		return errors.Join(d.prepare(l.launches), d.launchInOrder(l.launches), d.stream.Synchronize())
 	}
 	product := func(d *Device, at pointer, change func(p *nvidia.Product)) error {
 		p := nvidia.Product{
@@ -107,6 +118,16 @@ func TestStandInRefusesWhatACardWould(t *testing.T) {
 			_ = d.stream.Synchronize() // it is the capture that has to fail
 			return d.driver.Check(d.driver.EndCapture(handleOf(d.stream), &graph))
 		},
+		"a branch that is not joined": func(d *Device, at pointer) error {
+			l := d.lower(nil)
+			forked := l.record()
+			l.enter(1)
+			l.await(forked)
+			l.callIn(d.general(), "sum", blocks(1, 1), rows{padded: 1}, 8, true, pointer(0), pointer(0), at)
+			Check(t, d.prepare(l.launches))
+			_, err := d.capture(l.launches)
+			return err
+		},
 		"a choice of algorithm in a capture": func(d *Device, _ pointer) error {
 			var graph nvidia.Handle
 			d.driver.BeginCapture(handleOf(d.stream), nvidia.CaptureRelaxed)
@@ -116,8 +137,9 @@ func TestStandInRefusesWhatACardWould(t *testing.T) {
 			return err
 		},
 		"pinned memory reused": func(d *Device, at pointer) error {
-			Check(t, cu.MemcpyHtoDAsync(cu.DevicePtr(at), unsafe.Pointer(&d.downloads.host[0]), 4, d.stream))
-			d.downloads.host[0]++
+			pinned := Must(d.ownPinned(4))(t)
+			Check(t, cu.MemcpyHtoDAsync(cu.DevicePtr(at), unsafe.Pointer(&pinned[0]), 4, d.stream))
+			pinned[0]++
 			return d.stream.Synchronize()
 		},
 		"a narrower result": func(d *Device, at pointer) error {

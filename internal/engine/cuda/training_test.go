@@ -208,9 +208,13 @@ func TestReplayOverNaNEqualsDirectLaunch(t *testing.T) {
 	eachAligned(t, func(t *testing.T, m *model.Model) {
 		t.Helper()
 		// Reversed sentences fall in the same buckets, with other pieces, spans and dropout.
+		card, early := gpu(t, ""), 0 // the graphs of the first two steps
 		run := func(device kernel.Device) *trainee {
 			l := start(t, device, m, recipe).lowerScale()
 			for step := 1; step <= 6; step++ {
+				if step == 3 && early == 0 {
+					early = card.Graphs()
+				}
 				source, target := testmodel.Batch(m, uint64(step%2), 3)
 				if step > 2 {
 					slices.Reverse(source)
@@ -220,10 +224,9 @@ func TestReplayOverNaNEqualsDirectLaunch(t *testing.T) {
 			}
 			return l
 		}
-		card := gpu(t, "")
 		replayed := run(poisoned(t, card))
-		if card.Graphs() > 3 {
-			t.Errorf("six steps took %d graphs, so few were replayed", card.Graphs())
+		if card.Graphs() > early+early/2 {
+			t.Errorf("two steps took %d graphs and six %d, so few were replayed", early, card.Graphs())
 		}
 		if tally := cuda.Must(replayed.Tally())(t); tally.Skipped > 0 {
 			t.Errorf("%d steps were skipped", tally.Skipped)

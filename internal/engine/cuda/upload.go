@@ -129,7 +129,7 @@ func (d *Device) beginParcel() error {
 	return nil
 }
 
-// send copies the parcel and then calls start, whose launches must begin with [lowering.deliver].
+// send copies the parcel and then calls start, whose launches must begin with [unpacking].
 func (d *Device) send(start func() error) error {
 	if err := d.beginParcel(); err != nil {
 		return err
@@ -151,15 +151,15 @@ func (d *Device) flush() error {
 	if len(d.uploads.targets) == 0 {
 		return d.failure
 	}
-	l := &lowering{Device: d}
-	l.deliver()
-	if err := d.prepare(l.launches); err != nil {
-		return err
-	}
-	return d.send(func() error { return d.launchAll(l.launches) })
+	return d.runDirectly(nil, [][]section{{unpacking{}}})
 }
 
-func (l *lowering) deliver() {
+// unpacking is the section that begins every run.
+type unpacking struct{}
+
+func (unpacking) appendKey(key []byte, _ *kernel.Frame) []byte { return appendNumbers(key, 0) }
+
+func (unpacking) lower(l *lowering) {
 	u := &l.uploads
 	l.call("deliver", blocks(16, 16), u.ring, parcelBytes, parcels, u.cursor, l.tickets)
 }

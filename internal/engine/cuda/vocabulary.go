@@ -24,20 +24,19 @@ func (l *lowering) crossEntropy(k *kernel.CrossEntropy) {
 		l.project(inputs, table, logits)
 		l.call(name, blocks(ceilDiv(logits.rows, twins), 1), r, first, logits.start, logits.cols, logits.stride, l.at(k.Bias),
 			l.at(k.Targets), l.at(k.RowWeights), k.Smoothing, k.Consistency, l.at(k.Status), k.DX != nil || k.DTable != nil || k.DBias != nil,
-			l.at(k.RowLosses), weighted, l.tickets, l.at(k.Loss), later || k.Loss.Accumulate)
+			l.at(k.RowLosses), weighted, l.tickets, l.at(k.Loss), later || l.addsTo(k.Loss))
 		for i, part := range alignedParts(logits.cols) {
 			gradients := logits.colRange(part[0], part[1])
 			if k.DX != nil {
 				l.multiply(gradients, table.rowRange(part[0], part[1]), l.output(k.DX).rowRange(first, last), i > 0)
 			}
 			if k.DTable != nil {
-				l.multiply(gradients.t(), inputs, l.output(k.DTable).rowRange(part[0], part[1]), later || k.DTable.Accumulate)
+				l.multiply(gradients.t(), inputs, l.output(k.DTable).rowRange(part[0], part[1]), later || l.addsTo(k.DTable))
 			}
 		}
 		if k.DBias != nil {
-			sum, held := *k.DBias, l.scratchUsed
-			sum.Accumulate = sum.Accumulate || later
-			l.columnSum(rows{padded: logits.rows}, logits.stride, []any{vectors(logits.start), false}, onTheWay{}, &sum)
+			held, gradients := l.scratchUsed, []any{vectors(logits.start), false}
+			l.columnSum(rows{padded: logits.rows}, logits.stride, gradients, onTheWay{}, k.DBias, later || l.addsTo(k.DBias))
 			l.scratchUsed = held
 		}
 	}
@@ -52,14 +51,17 @@ func (l *lowering) topK(k *kernel.TopK) {
 	l.call("top_k", blocks(r.padded, 1), r, columns(k.Logits.Cols), l.reals(k.Logits), l.filter(k.Filter), k.IDs.Cols, l.at(k.LogProbs), l.at(k.IDs))
 }
 
+// listedTopK computes all logits, as the tensor cores do that sooner than any kernel could pick the listed ones.
 func (l *lowering) listedTopK(k *kernel.ListedTopK) {
-	r := l.rowsOf(k.X)
-	l.call("listed_top_k", blocks(r.padded, 1), r, columns(k.X.Cols), l.reals(k.X), l.floats(k.Table), l.at(k.Bias), k.Table.Rows,
-		l.at(k.Lists), l.at(k.ListSpans), l.at(k.RowLists), l.borrow(4*r.padded*k.Table.Rows), l.filter(k.Filter), k.IDs.Cols, l.at(k.LogProbs), l.at(k.IDs))
+	r, x, table := l.rowsOf(k.X), l.input(k.X, false), l.input(k.Table, false)
+	logits := l.borrowMatrix(r.padded, table.rows, x.size)
+	l.project(x, table, logits)
+	l.call("listed_top_k", blocks(r.padded, 1), r, logits.start, logits.stride, l.at(k.Bias),
+		l.at(k.Lists), l.at(k.ListSpans), l.at(k.RowLists), l.filter(k.Filter), k.IDs.Cols, l.at(k.LogProbs), l.at(k.IDs))
 }
 
 func (l *lowering) sample(k *kernel.Sample) {
 	r := l.rowsOf(k.Logits)
-	l.call("sample", blocks(r.padded, 1), r, k.Logits.Cols, l.reals(k.Logits), l.filter(k.Filter), l.at(k.Keys),
+	l.call("sample", blocks(r.padded, 1), r, columns(k.Logits.Cols), l.reals(k.Logits), l.filter(k.Filter), l.at(k.Keys),
 		k.Temperature, k.TopK, k.TopP, l.at(k.LogProbs), l.at(k.IDs))
 }

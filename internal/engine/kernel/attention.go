@@ -12,10 +12,12 @@ type Heads struct {
 	Causal bool
 }
 
-// Attention writes the attended values of all heads to Y, [rows of Q, Width].
+// Attention writes the attended values of all heads to Y, [rows of Q, Width]. LogSums, [rows of Q, Count],
+// is for the logarithm of each softmax's denominator, if the device's [AttentionGrad] reads that.
 type Attention struct {
 	Heads
-	Y *Tensor `use:"write"`
+	Y       *Tensor `use:"write"`
+	LogSums *Tensor `use:"write,optional"`
 }
 
 // AttentionWeights writes the weights of an [Attention] that is not causal, averaged over the heads,
@@ -29,8 +31,8 @@ type AttentionWeights struct {
 // laid out like Q and KV, and are one tensor if those are. Key spans cover every real row once.
 type AttentionGrad struct {
 	Heads
-	DY      *Tensor `use:"read"`
-	DQ, DKV *Tensor `use:"write"`
+	Y, LogSums, DY *Tensor `use:"read"`
+	DQ, DKV        *Tensor `use:"write"`
 }
 
 // CachedAttention is one decoding step of causal self-attention. Row i of QKV, [rows, 3*width],
@@ -41,6 +43,14 @@ type CachedAttention struct {
 	Cache                *Tensor `use:"update"`
 	Y                    *Tensor `use:"write"`
 	Heads                int
+}
+
+// ExtendAncestry writes the span Spans[i] of Ancestry, [elements, 1], for each row i of Links, [rows, 2].
+// Its last element is Links[i][1], and those before it are copied from element Links[i][0] on. No span
+// overlaps what is copied.
+type ExtendAncestry struct {
+	Spans, Links *Tensor `use:"read"`
+	Ancestry     *Tensor `use:"update"`
 }
 
 // Additive describes the attention of Bahdanau et al. (2015). Row i of Queries attends to the rows j
@@ -55,11 +65,11 @@ type AdditiveAttention struct {
 	Y, Weights *Tensor `use:"write"`
 }
 
-// AdditiveAttentionGrad is the gradient of [AdditiveAttention]. No two of the rows that it is given
-// share a span, as holds within one step of a [Loop].
+// AdditiveAttentionGrad is the gradient of [AdditiveAttention] in a [Loop]. The rows of a step share no
+// span, and row i has the same one at every step. DScores, laid out like Weights, is that of the scores.
 type AdditiveAttentionGrad struct {
 	Additive
 	Weights, DY             *Tensor `use:"read"`
-	DQueries                *Tensor `use:"write"`
+	DQueries, DScores       *Tensor `use:"write"`
 	DKeys, DValues, DVector *Tensor `use:"add"`
 }

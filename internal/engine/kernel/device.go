@@ -39,6 +39,34 @@ type Limits struct {
 	PassRows int
 	// SearchRows is the number of hypotheses worth advancing in one decoding step.
 	SearchRows int
+	// Overlaps says that kernels which share no memory run side by side, and that launches are dear.
+	Overlaps bool
+}
+
+// Fetcher is a device on which waiting for results is dear.
+type Fetcher interface {
+	// RunAndFetch is [Device.Run] and then [Device.Download] of Float or Int tensors, with one wait,
+	// which is not for the work that other callers start meanwhile.
+	RunAndFetch(frame *Frame, programs []Program, results []Result) error
+}
+
+// Result is a tensor and the host's memory for the start of it.
+type Result struct {
+	Tensor *Tensor
+	Host   []byte
+}
+
+// RunAndDownload does what a [Fetcher] does on any device, with a wait for each result.
+func RunAndDownload(device Device, frame *Frame, programs []Program, results []Result) error {
+	if err := device.Run(frame, programs...); err != nil {
+		return err
+	}
+	for _, r := range results {
+		if err := device.Download(r.Tensor, r.Host); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Link joins a device to those of other processes, the ranks. Each makes the same calls in the same order.

@@ -32,7 +32,7 @@ type ColumnSum struct {
 	Sum *Tensor `use:"add"`
 }
 
-// Sum computes Y = A + B. Y may be A.
+// Sum computes Y = A + B. Y may be A, and A may be one that [Frame.Discards].
 type Sum struct {
 	A, B *Tensor `use:"read"`
 	Y    *Tensor `use:"write"`

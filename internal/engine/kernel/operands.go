@@ -10,7 +10,7 @@ import (
 //
 //	read      reads it
 //	write     overwrites it
-//	add       overwrites it, or adds to it if the tensor says Accumulate
+//	add       overwrites it, or adds to it if [Frame.AddsTo] says so
 //	update    reads and writes it
 //	optional  (after write or add) skips the work if the field is nil
 //

@@ -50,6 +50,8 @@ type Tensor struct {
 	Offset int // bytes into Buffer
 	// Accumulate makes the kernel that writes this tensor add to what its memory already holds.
 	Accumulate bool
+	// Opens marks the first use of a total in a run; see [Frame.Afresh].
+	Opens bool
 }
 
 // Part returns the rows × cols matrix that starts at the given element of a Float or Weight tensor.
@@ -65,7 +67,15 @@ type Frame struct {
 	Steps [][]int
 	// Shared says that other programs are running too, so that this one should keep to one lane.
 	Shared bool
+	// Afresh starts the totals from zero, which spares clearing them and reading the zeros.
+	Afresh bool
 }
+
+// Discards reports whether what t's memory holds counts as zero in this run.
+func (f *Frame) Discards(t *Tensor) bool { return f.Afresh && t.Opens }
+
+// AddsTo reports whether the kernel that writes t adds to what its memory holds in this run.
+func (f *Frame) AddsTo(t *Tensor) bool { return t.Accumulate && !f.Discards(t) }
 
 // RowsOf returns the number of real rows of t.
 func (f *Frame) RowsOf(t *Tensor) int {

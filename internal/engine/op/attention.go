@@ -43,10 +43,14 @@ func (g *Graph) attention(q, kv, querySpans, keySpans *Node, shape kernel.Heads)
 	}
 	return g.apply(definition{
 		name: "attention", inputs: []*Node{q, kv, querySpans, keySpans}, differentiable: 2,
-		outputs: layouts(g.Layout(q).With(shape.Width, kernel.Activation)),
-		forward: func(t tensors) []kernel.Kernel { return kernels(&kernel.Attention{Heads: heads(t), Y: t.out[0]}) },
+		outputs: layouts(g.Layout(q).With(shape.Width, kernel.Activation), g.Layout(q).With(shape.Count, kernel.Float)),
+		forward: func(t tensors) []kernel.Kernel {
+			return kernels(&kernel.Attention{Heads: heads(t), Y: t.out[0], LogSums: t.out[1]})
+		},
 		backward: func(t tensors) []kernel.Kernel {
-			return kernels(&kernel.AttentionGrad{Heads: heads(t), DY: t.dOut[0], DQ: t.dIn[0], DKV: t.dIn[keys]})
+			return kernels(&kernel.AttentionGrad{
+				Heads: heads(t), Y: t.out[0], LogSums: t.out[1], DY: t.dOut[0], DQ: t.dIn[0], DKV: t.dIn[keys],
+			})
 		},
 	})[0]
 }
@@ -61,6 +65,19 @@ func (g *Graph) CachedAttention(qkv, cache, ancestry, spans *Node, heads int) *N
 		name: "cached attention", inputs: []*Node{qkv, cache, ancestry, spans}, outputs: layouts(in.With(in.Cols/3, kernel.Activation)),
 		forward: func(t tensors) []kernel.Kernel {
 			return kernels(&kernel.CachedAttention{QKV: t.in[0], Cache: t.in[1], Ancestry: t.in[2], Spans: t.in[3], Heads: heads, Y: t.out[0]})
+		},
+	})[0]
+}
+
+// ExtendAncestry returns an input of fixed size, after changing it; see [kernel.ExtendAncestry].
+// The next run of the plan finds the change.
+func (g *Graph) ExtendAncestry(ancestry, spans, links *Node) *Node {
+	g.expect("the links", links, g.Layout(spans).With(2, kernel.Int))
+	return g.apply(definition{
+		name: "extend ancestry", inputs: []*Node{ancestry, spans, links}, outputs: layouts(g.Layout(ancestry)),
+		forward: func(t tensors) []kernel.Kernel {
+			t.out[0] = t.in[0]
+			return kernels(&kernel.ExtendAncestry{Ancestry: t.in[0], Spans: t.in[1], Links: t.in[2]})
 		},
 	})[0]
 }
@@ -83,7 +100,8 @@ func (g *Graph) AdditiveAttention(queries, keys, values, vector, spans *Node, lo
 		},
 		backward: func(t tensors) []kernel.Kernel {
 			return kernels(&kernel.AdditiveAttentionGrad{
-				Additive: operands(t), Weights: t.out[1], DY: t.dOut[0], DQueries: t.dIn[0], DKeys: t.dIn[1], DValues: t.dIn[2], DVector: t.dIn[3],
+				Additive: operands(t), Weights: t.out[1], DY: t.dOut[0], DScores: &kernel.Tensor{Layout: t.out[1].Layout},
+				DQueries: t.dIn[0], DKeys: t.dIn[1], DValues: t.dIn[2], DVector: t.dIn[3],
 			})
 		},
 	})

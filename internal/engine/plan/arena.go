@@ -15,8 +15,15 @@ type block struct {
 	bytes, offset int
 	stage         int
 	first, last   int // the kernels that touch it
+	uses          []use
 	// lasting memory is never shared: it is an input, an output, or a link between stages.
 	lasting bool
+}
+
+// use is a kernel's access to a block.
+type use struct {
+	time   int // the kernel's place among those of all stages
+	writes bool
 }
 
 func (b *block) settle(buffer kernel.Buffer, offset int) {
@@ -34,28 +41,43 @@ type arena struct {
 // one that fits it best, and among those the last to die, whose memory is likeliest to be in cache.
 func place(s *schedule, device kernel.Device) arena {
 	a := arena{blocks: blocksOf(s, device)}
-	type slot struct{ offset, bytes, freeAfter int }
-	var slots []slot
+	isDead := func(b *block, time int) bool { return b.last < time }
+	if s.overlaps {
+		kernels := newOrder(s, a.blocks)
+		isDead = func(b *block, time int) bool { return b.last < time && kernels.isOver(b, time) }
+	}
+	var slots []*slot
 	for _, b := range a.blocks {
-		best := -1
-		for i, free := range slots {
-			if b.lasting || free.freeAfter >= b.first || free.bytes < b.bytes {
-				continue
-			}
-			if best < 0 || free.bytes < slots[best].bytes || free.bytes == slots[best].bytes && free.freeAfter > slots[best].freeAfter {
-				best = i
+		var best *slot
+		for _, candidate := range slots {
+			fits := !b.lasting && candidate.bytes >= b.bytes && isDead(candidate.tenant, b.first)
+			if fits && (best == nil || candidate.beats(best)) {
+				best = candidate
 			}
 		}
-		if best >= 0 {
-			b.offset, slots[best].freeAfter = slots[best].offset, b.last
+		if best != nil {
+			b.offset, best.tenant = best.offset, b
 			continue
 		}
 		b.offset, a.bytes = a.bytes, a.bytes+(b.bytes+alignment-1)/alignment*alignment
 		if !b.lasting {
-			slots = append(slots, slot{b.offset, b.bytes, b.last})
+			slots = append(slots, &slot{b.offset, b.bytes, b})
 		}
 	}
 	return a
+}
+
+// slot is a place in the arena, and the last block to take it.
+type slot struct {
+	offset, bytes int
+	tenant        *block
+}
+
+func (s *slot) beats(other *slot) bool {
+	if s.bytes != other.bytes {
+		return s.bytes < other.bytes
+	}
+	return s.tenant.last > other.tenant.last
 }
 
 func blocksOf(s *schedule, device kernel.Device) []*block {
@@ -80,7 +102,9 @@ func blocksOf(s *schedule, device kernel.Device) []*block {
 				if o.Tensor().Buffer != nil {
 					continue
 				}
-				switch b := touch(o.Tensor(), stage); {
+				b := touch(o.Tensor(), stage)
+				b.uses = append(b.uses, use{time, o.Writes})
+				switch {
 				case b.stage != stage:
 					b.lasting = true
 				case b.first == time && !o.Reads: // its content starts here

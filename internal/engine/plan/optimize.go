@@ -14,10 +14,12 @@ type schedule struct {
 	homes map[*kernel.Tensor]*kernel.Tensor
 	// readers counts the operands that read each tensor, and one more for an output.
 	readers map[*kernel.Tensor]int
+	// overlaps is the device's [kernel.Limits.Overlaps].
+	overlaps bool
 }
 
-func newSchedule() *schedule {
-	return &schedule{homes: map[*kernel.Tensor]*kernel.Tensor{}, readers: map[*kernel.Tensor]int{}}
+func newSchedule(overlaps bool) *schedule {
+	return &schedule{homes: map[*kernel.Tensor]*kernel.Tensor{}, readers: map[*kernel.Tensor]int{}, overlaps: overlaps}
 }
 
 func (s *schedule) optimize() {
@@ -28,6 +30,9 @@ func (s *schedule) optimize() {
 		s.stages[i] = s.dropUnused(kernels)
 	}
 	for i, kernels := range s.stages {
+		if s.overlaps {
+			kernels = mergeLoops(kernels)
+		}
 		s.stages[i] = s.improve(kernels)
 	}
 }
@@ -130,6 +135,27 @@ func (s *schedule) accumulateTotals(kernels []kernel.Kernel) []kernel.Kernel {
 		}
 	}
 	return withoutGaps(slices.Insert(kernels, last, leftOver...))
+}
+
+// openTotals marks the operand through which each total is first written.
+func openTotals(kernels []kernel.Kernel, totals []Total) {
+	type place struct {
+		buffer kernel.Buffer
+		offset int
+	}
+	unopened := map[place]bool{}
+	for _, total := range totals {
+		unopened[place{total.Into.Buffer, total.Into.Offset}] = true
+	}
+	for _, k := range kernels {
+		for _, o := range kernel.Operands(k) {
+			opening := *o.Tensor() // a copy, as later sums share the tensor
+			if at := (place{opening.Buffer, opening.Offset}); unopened[at] {
+				opening.Opens, unopened[at] = true, false
+				*o.Field = &opening
+			}
+		}
+	}
 }
 
 // accumulateSums removes each Y = A + B whose A is dead, but for that sum, by the time B is

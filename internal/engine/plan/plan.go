@@ -24,7 +24,7 @@ type Stage struct {
 	Kernels []kernel.Kernel
 }
 
-// Total adds a node to a tensor in every run.
+// Total adds a node to a tensor in every run, but for one whose frame starts afresh.
 type Total struct {
 	Node *op.Node
 	Into *kernel.Tensor
@@ -50,7 +50,7 @@ type Plan struct {
 func New(device kernel.Device, graph *op.Graph, bound map[*op.Node]*kernel.Tensor, stages ...Stage) *Plan {
 	p := &Plan{device: device, graph: graph, lowering: op.NewLowering(graph, bound)}
 	p.frame = kernel.Frame{Rows: slices.Clone(graph.Frame().Rows), Steps: slices.Clone(graph.Frame().Steps)}
-	s := newSchedule()
+	s := newSchedule(device.Limits().Overlaps)
 	for _, stage := range stages {
 		nodes := slices.Clone(stage.Outputs)
 		for _, total := range stage.Totals {
@@ -66,6 +66,9 @@ func New(device kernel.Device, graph *op.Graph, bound map[*op.Node]*kernel.Tenso
 		s.stages = append(s.stages, append(kernels, stage.Kernels...))
 	}
 	s.optimize()
+	for i, stage := range stages {
+		openTotals(s.stages[i], stage.Totals)
+	}
 	p.stages, p.arena = s.stages, place(s, device)
 	return p
 }
@@ -166,21 +169,44 @@ func (p *Plan) Frame() *kernel.Frame { return &p.frame }
 
 // Run starts the given stages as one launch.
 func (p *Plan) Run(stages ...int) error {
-	if err := p.err; err != nil {
-		p.err = nil
+	if err := p.choose(stages); err != nil {
 		return err
-	}
-	p.chosen = p.chosen[:0]
-	for _, stage := range stages {
-		p.chosen = append(p.chosen, p.programs[stage])
 	}
 	return p.device.Run(&p.frame, p.chosen...)
 }
 
-// Read waits for an output and returns its real rows, in the memory of into if that is large enough.
-func Read[E kernel.Element](p *Plan, output *op.Node, into []E) ([]E, error) {
+// choose lists the programs of a run, unless an input has failed since the last.
+func (p *Plan) choose(stages []int) error {
+	p.chosen = p.chosen[:0]
+	for _, stage := range stages {
+		p.chosen = append(p.chosen, p.programs[stage])
+	}
+	err := p.err
+	p.err = nil
+	return err
+}
+
+// RunAndFetch runs a stage, and waits for some of its Float or Int outputs; see [Into].
+func (p *Plan) RunAndFetch(stage int, results ...kernel.Result) error {
+	if err := p.choose([]int{stage}); err != nil {
+		return err
+	}
+	if fetcher, ok := p.device.(kernel.Fetcher); ok {
+		return fetcher.RunAndFetch(&p.frame, p.chosen, results)
+	}
+	return kernel.RunAndDownload(p.device, &p.frame, p.chosen, results)
+}
+
+// Into resizes a slice to the real rows of an output, and makes it the place to fetch them to.
+func Into[E kernel.Element](p *Plan, output *op.Node, host *[]E) kernel.Result {
 	t := p.lowering.Tensor(output)
 	size := p.frame.RowsOf(t) * t.Cols
-	into = slices.Grow(into[:0], size)[:size]
-	return into, p.device.Download(t, kernel.Bytes(into))
+	*host = slices.Grow((*host)[:0], size)[:size]
+	return kernel.Result{Tensor: t, Host: kernel.Bytes(*host)}
+}
+
+// Read waits for an output and returns its real rows, in the memory of into if that is large enough.
+func Read[E kernel.Element](p *Plan, output *op.Node, into []E) ([]E, error) {
+	result := Into(p, output, &into)
+	return into, p.device.Download(result.Tensor, result.Host)
 }

@@ -104,3 +104,87 @@ func TestDeadTensorsShareMemory(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+// overlapping is a CPU that says what a GPU does.
+type overlapping struct{ *cpu.Device }
+
+func (overlapping) Limits() kernel.Limits { return kernel.Limits{Overlaps: true} }
+
+func TestLoopsMergeOnlyIfNeitherNeedsTheOther(t *testing.T) {
+	for stacked, want := range map[bool]string{
+		false: "Product Product [Carry Product GRU Carry Product GRU]",
+		true:  "Product [Carry Product GRU] Product [Carry Product GRU]",
+	} {
+		var stage Stage
+		g := build(t, func(g *op.Graph, x *op.Node, weight func(string, int) *op.Node) {
+			w, initial := weight("w", 3*width), g.Input("initial", g.Rows(4).With(width, kernel.Activation))
+			for range 2 {
+				states := g.Scan(g.Layout(x), []*op.Node{initial}, func(g *op.Graph, previous []*op.Node) []*op.Node {
+					fromInput := g.Linear(x, w, nil, kernel.Identity)
+					return []*op.Node{g.GRU(fromInput, g.Linear(previous[0], w, nil, kernel.Identity), previous[0])}
+				})
+				stage.Outputs = append(stage.Outputs, states...)
+				if stacked {
+					x = states[0]
+				}
+			}
+		})
+		if got := names(New(overlapping{cpu.New(1)}, g, nil, stage).Kernels(0)); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestChainsThatMayOverlapShareNoMemory(t *testing.T) {
+	var stage Stage
+	g := build(t, func(g *op.Graph, x *op.Node, _ func(string, int) *op.Node) {
+		for range 2 {
+			y := x
+			for range 10 {
+				y = g.Residual(y, y, nil, 0)
+			}
+			stage.Outputs = append(stage.Outputs, y)
+		}
+	})
+	const tensor = 4 * rows * width
+	alone, sideBySide := New(cpu.New(1), g, nil, stage).Bytes(), New(overlapping{cpu.New(1)}, g, nil, stage).Bytes()
+	if alone != 5*tensor || sideBySide != 7*tensor {
+		t.Errorf("the arenas have %d and %d tensors, not 5 and 7", alone/tensor, sideBySide/tensor)
+	}
+}
+
+func TestTotalsAddUpUntilARunStartsAfresh(t *testing.T) {
+	device := cpu.New(1)
+	var input *op.Node
+	var stage Stage
+	g := build(t, func(g *op.Graph, x *op.Node, weight func(string, int) *op.Node) {
+		w, bias := weight("w", width), weight("bias", 1)
+		input = x
+		// A kernel adds the gradient of the bias to its total, and a sum of its own adds the constant.
+		gradient := g.Backpropagate([]*op.Node{g.Linear(x, w, bias, kernel.Identity)}, []*op.Node{x}, []*op.Node{bias})[0]
+		for _, n := range []*op.Node{gradient, op.Constant(g, "twos", width, slices.Repeat([]float32{2}, width))} {
+			into, err := kernel.NewTensor(device, g.Layout(gradient))
+			if err != nil {
+				t.Fatal(err)
+			}
+			stage.Totals = append(stage.Totals, Total{n, into})
+		}
+	})
+	p := New(device, g, nil, stage)
+	if err := p.Load(); err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	p.SetFloats(input, slices.Repeat([]float32{1}, 2*width))
+	for run, want := range []float32{2, 4, 6, 2, 4} {
+		p.Frame().Afresh = run%3 == 0
+		if err := p.Run(0); err != nil {
+			t.Fatal(err)
+		}
+		for i, total := range stage.Totals {
+			if got := cpu.Memory(total.Into)[0]; got != want {
+				t.Errorf("after run %d total %d is %v, not %v", run, i, got, want)
+			}
+		}
+	}
+}

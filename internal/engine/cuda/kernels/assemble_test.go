@@ -61,3 +61,26 @@ func TestAssemblesWithoutSpills(t *testing.T) {
 		}
 	}
 }
+
+// The driver gets each kernel as a module of its own, which must declare all that the kernel uses.
+func TestEachKernelStandsAlone(t *testing.T) {
+	entry, symbol := regexp.MustCompile(`\.entry (\w+)\(`), regexp.MustCompile(`\b_Z\w+`)
+	for _, m := range Modules() {
+		whole, err := m.PTX()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range entry.FindAllStringSubmatch(whole, -1) {
+			ptx, err := m.Kernel(match[1])
+			if err != nil || strings.Count(ptx, ".entry ") != 1 || strings.Contains(ptx, ".func ") {
+				t.Fatalf("%s of %s is not one function: %v", match[1], m, err)
+			}
+			for _, name := range symbol.FindAllString(ptx, -1) {
+				declared := strings.Contains(ptx, ".b8 "+name) || strings.Contains(ptx, name+" = ") || strings.Contains(ptx, "// "+name)
+				if !declared {
+					t.Errorf("%s of %s does not declare %s", match[1], m, name)
+				}
+			}
+		}
+	}
+}

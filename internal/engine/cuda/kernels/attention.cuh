@@ -3,6 +3,11 @@
 #pragma once
 #include "heads.cuh"
 
+// A block has one head, blockIdx.x, of every gridDim.y-th sentence.
+#define EACH_SENTENCE(s)                                                                          \
+  for (int index = blockIdx.y; index < real_rows(sentence_count, sentences); index += gridDim.y) \
+    if (Sentence s = SENTENCE(index, blockIdx.x); true)
+
 struct Team {
   int lanes, index, count;
   int col; // the first that this lane reads of a head
@@ -38,8 +43,10 @@ DEV float merge_teams(Team team, Exponentials &e) {
   return factor / e.sum;
 }
 
-template <class KeyOf> DEV void attend(real *y, const real *query, KeyOf key_of, int keys, int width, int size) {
+// attend returns the logarithm of the softmax's denominator.
+template <class KeyOf> DEV float attend(real *y, const real *query, KeyOf key_of, int keys, int width, int size) {
   Team team = team_for(size);
+  float logarithm = 0;
   EACH_VEC_OF_TEAM(col) {
     Exponentials e;
     Vec sum;
@@ -52,15 +59,20 @@ template <class KeyOf> DEV void attend(real *y, const real *query, KeyOf key_of,
       sum = sum + value * e.add(score);
     }
     store_sum_of_teams(team, y, col, size, sum * merge_teams(team, e));
+    logarithm = e.logarithm();
   }
+  return logarithm;
 }
 
-ROOMY_KERNEL(3) attention(HEADS_PARAMETERS, real *y) {
+ROOMY_KERNEL(3) attention(HEADS_PARAMETERS, real *y, float *log_sums) {
   zero_padding(y, count, rows, width, width);
   EACH_SENTENCE(s) {
     auto key_of = [&](int j) { return keys + s.key_at + (i64)j * key_stride; };
-    for (i64 i = warp(); i < s.queries; i += WARPS)
-      attend(y + s.result_at + i * width, queries + s.query_at + i * query_stride, key_of, causal ? i + 1 : s.keys, width, size);
+    for (i64 i = warp(); i < s.queries; i += WARPS) {
+      const real *query = queries + s.query_at + i * query_stride;
+      float logarithm = attend(y + s.result_at + i * width, query, key_of, causal ? i + 1 : s.keys, width, size);
+      if (log_sums && lane() == 0) log_sums[s.log_sum_at(i)] = logarithm;
+    }
   }
 }
 
@@ -80,6 +92,14 @@ ROOMY_KERNEL(3) attention_weights(HEADS_PARAMETERS, float *weights, int longest)
         if (float x = score(j); j < s.keys && team.col == 0) means[j] = (head ? means[j] : 0) + __expf(x - e.logarithm()) * size / width;
     }
   }
+}
+
+// extend_ancestry gives a warp to each row.
+KERNEL extend_ancestry(const int *count, int rows, const int *spans, const int *links, int *ancestry) {
+  int row = blockIdx.x * WARPS + warp();
+  if (row >= real_rows(count, rows)) return;
+  int first = spans[2 * row], last = spans[2 * row + 1] - 1;
+  for (int i = lane(); i <= last; i += 32) ancestry[first + i] = i < last ? ancestry[links[2 * row] + i] : links[2 * row + 1];
 }
 
 // cached_attention gives a warp to each head of each row.
@@ -106,42 +126,32 @@ ROOMY_KERNEL(2) attention_grad(HEADS_PARAMETERS, HEADS_GRAD_PARAMETERS) {
     auto query = [&](i64 i) { return queries + s.query_at + i * query_stride; };
     auto key = [&](i64 j) { return keys + s.key_at + j * key_stride; };
     auto dresult = [&](i64 i) { return dy + s.result_at + i * width; };
-    auto score = [&](int i, int j) { return dot(team, query(i), key(j), size) * scale; };
+    auto weight = [&](int i, int j) { return __expf(dot(team, query(i), key(j), size) * scale - log_sums[s.log_sum_at(i)]); };
     auto dweight = [&](int i, int j) { return dot(team, dresult(i), key(j) + width, size); };
+    // The mean of a query's dweights, under its weights.
+    auto mean = [&](i64 i) { return dot(team, dresult(i), y + s.result_at + i * width, size); };
 
     for (int i = warp(); i < s.queries; i += WARPS) {
       int seen = causal ? i + 1 : s.keys;
-      Exponentials e;
-      float mean = 0;
-      EACH_ROW_OF_TEAM(j, 0, seen) {
-        float x = score(i, min(j, seen - 1)), d = dweight(i, min(j, seen - 1));
-        if (j >= seen) continue;
-        mean *= e.raise(x);
-        mean += d * e.add(x);
-      }
-      mean = lanes_sum(mean * merge_teams(team, e), team.lanes);
-      Note note = {e.logarithm(), mean};
-      if (lane() == 0) notes[s.note_at + (i64)i * gridDim.x] = note;
+      float own_mean = mean(i);
       EACH_VEC_OF_TEAM(col) {
         Vec dquery;
         EACH_ROW_OF_TEAM(j, 0, seen) {
-          float x = score(i, min(j, seen - 1)), d = dweight(i, min(j, seen - 1));
-          if (j < seen) dquery = dquery + __expf(x - note.logarithm) * (d - note.mean) * vec_of_head(key(j), col, size);
+          float w = weight(i, min(j, seen - 1)), d = dweight(i, min(j, seen - 1));
+          if (j < seen) dquery = dquery + w * (d - own_mean) * vec_of_head(key(j), col, size);
         }
         store_sum_of_teams(team, dqueries + s.query_at + (i64)i * query_stride, col, size, dquery * scale);
       }
     }
-    __syncthreads();
 
     for (int j = warp(); j < s.keys; j += WARPS) EACH_VEC_OF_TEAM(col) {
       Vec dkey, dvalue;
       EACH_ROW_OF_TEAM(i, causal ? j : 0, s.queries) {
-        float x = score(min(i, s.queries - 1), j), d = dweight(min(i, s.queries - 1), j);
+        int inside = min(i, s.queries - 1);
+        float w = weight(inside, j), d = dweight(inside, j), own_mean = mean(inside);
         if (i >= s.queries) continue;
-        Note note = notes[s.note_at + (i64)i * gridDim.x];
-        float weight = __expf(x - note.logarithm);
-        dkey = dkey + weight * (d - note.mean) * vec_of_head(query(i), col, size);
-        dvalue = dvalue + weight * vec_of_head(dresult(i), col, size);
+        dkey = dkey + w * (d - own_mean) * vec_of_head(query(i), col, size);
+        dvalue = dvalue + w * vec_of_head(dresult(i), col, size);
       }
       real *to = dkeys + s.key_at + (i64)j * key_stride;
       store_sum_of_teams(team, to, col, size, dkey * scale), store_sum_of_teams(team, to + width, col, size, dvalue);

@@ -1,5 +1,5 @@
-// What the general and the tiled attention kernels share. Both give a block one head (blockIdx.x) of
-// every gridDim.y-th sentence, so that a launch does not depend on the number of sentences.
+// What the general and the tiled attention kernels share. Both stride over the sentences, so that a
+// launch does not depend on their number.
 #pragma once
 #include "threads.cuh"
 
@@ -8,27 +8,24 @@
   const int *sentence_count, int sentences, const int *query_spans, const int *key_spans, const int *count, int rows, \
       const real *queries, int query_stride, const real *keys, int key_stride, int width, int size, int causal
 
-// Notes is scratch, [rows, heads]. dqueries and dkeys are laid out like queries and keys.
-#define HEADS_GRAD_PARAMETERS const real *dy, Note *notes, real *dqueries, const int *key_count, int key_rows, real *dkeys
+// Log_sums is [rows, heads]. dqueries and dkeys are laid out like queries and keys.
+#define HEADS_GRAD_PARAMETERS \
+  const real *y, const float *log_sums, const real *dy, real *dqueries, const int *key_count, int key_rows, real *dkeys
 
-#define EACH_SENTENCE(s)                                                                          \
-  for (int index = blockIdx.y; index < real_rows(sentence_count, sentences); index += gridDim.y) \
-    if (Sentence s = sentence(index, query_spans, key_spans, query_stride, key_stride, width, size); true)
+#define SENTENCE(index, head) sentence(index, head, query_spans, key_spans, query_stride, key_stride, width, size)
 
-// Note is what the gradient of the keys needs to know of a query.
-struct Note {
-  float logarithm; // of the softmax's denominator
-  float mean;      // of the weights' gradients, under the weights
-};
-
-// Sentence says where the block's head starts in the queries, the keys, the result and the notes.
+// Sentence says where one head of it starts in the queries, the keys, the result and the log sums.
 struct Sentence {
-  int queries, keys;
-  i64 query_at, key_at, result_at, note_at;
+  int queries, keys, heads;
+  i64 query_at, key_at, result_at, first_log_sum;
+
+  __device__ __forceinline__ i64 log_sum_at(i64 query) const { return first_log_sum + query * heads; }
 };
 
-DEV Sentence sentence(int index, const int *query_spans, const int *key_spans, int query_stride, int key_stride, int width, int size) {
-  i64 query = query_spans[2 * index], key = key_spans[2 * index], head = blockIdx.x * size;
-  return {query_spans[2 * index + 1], key_spans[2 * index + 1], query * query_stride + head, key * key_stride + head,
-          query * width + head,       query * gridDim.x + blockIdx.x};
+DEV Sentence sentence(int index, int head, const int *query_spans, const int *key_spans, int query_stride,
+                      int key_stride, int width, int size) {
+  i64 query = query_spans[2 * index], key = key_spans[2 * index];
+  int col = head * size, heads = width / size;
+  return {query_spans[2 * index + 1], key_spans[2 * index + 1], heads, query * query_stride + col,
+          key * key_stride + col,     query * width + col,      query * heads + head};
 }

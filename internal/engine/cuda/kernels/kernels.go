@@ -43,12 +43,24 @@ const (
 	DeliverZeros
 )
 
-// The ways in which a tensor enters a step of a loop, and the one in which it leaves.
+// The instructions of a chain, which works on the rows of a loop's step.
 const (
-	MoveCurrent = iota
-	MoveBefore
-	MovePlusAfter
-	MoveOut
+	RowSum = iota
+	RowCopyWords
+	RowResidual
+	RowGRU
+	RowGRUGrad
+	RowLSTM
+	RowLSTMGrad
+)
+
+// The shape of a chain. A block has a thread for each operand of the longest.
+const (
+	ChainLength = 32
+	RowReads    = 5
+	RowWrites   = 3
+	// ShiftInitial marks an operand that has the rows of step 0 only.
+	ShiftInitial = 2
 )
 
 // Module is one compilation of a source.
@@ -112,8 +124,11 @@ func (m Module) Defines() []string {
 		strings.ToUpper(string(m.Precision)): 1, "LANES": m.Lanes, "THREADS": m.Threads(), "STRIP": Strip,
 
 		"MAX_DELIVERIES": MaxDeliveries, "DELIVER_WORDS": DeliverWords, "DELIVER_REALS": DeliverReals,
-		"MOVE_CURRENT": MoveCurrent, "MOVE_BEFORE": MoveBefore, "MOVE_OUT": MoveOut,
 		"RELU": int(kernel.ReLU), "TANH": int(kernel.Tanh),
+
+		"ROW_SUM": RowSum, "ROW_COPY_WORDS": RowCopyWords, "ROW_RESIDUAL": RowResidual, "ROW_GRU": RowGRU,
+		"ROW_GRU_GRAD": RowGRUGrad, "ROW_LSTM": RowLSTM, "ROW_LSTM_GRAD": RowLSTMGrad,
+		"CHAIN_LENGTH": ChainLength, "ROW_READS": RowReads, "ROW_WRITES": RowWrites, "SHIFT_INITIAL": ShiftInitial,
 
 		"MIX_FIRST": uint32(kernel.MixFirst), "MIX_SECOND": uint32(kernel.MixSecond), "COLUMN_STRIDE": uint32(kernel.ColumnStride),
 		"NORM_EPSILON": kernel.NormEpsilon, "NESTEROV_EPSILON": kernel.NesterovEpsilon,
@@ -161,4 +176,22 @@ func (m Module) PTX() (string, error) {
 	}
 	ptx, err := io.ReadAll(text)
 	return string(ptx), err
+}
+
+// entryMark begins the PTX of each kernel. The compiler declares all that kernels share before the first.
+const entryMark = "\n.visible .entry "
+
+// Kernel returns the PTX of a module that has only the named one of this module's kernels.
+func (m Module) Kernel(name string) (string, error) {
+	ptx, err := m.PTX()
+	if err != nil {
+		return "", err
+	}
+	parts := strings.Split(ptx, entryMark)
+	for _, entry := range parts[1:] {
+		if strings.HasPrefix(entry, name+"(") {
+			return parts[0] + entryMark + entry, nil
+		}
+	}
+	return "", fmt.Errorf("%s has no kernel %s", m, name)
 }

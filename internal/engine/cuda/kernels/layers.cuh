@@ -104,8 +104,6 @@ KERNEL column_sum(const int *count, int rows, int cols, const void *x, int float
   add_up_strip(s, sum, out_cols, partials, tickets, out, accumulate);
 }
 
-#define EACH_VEC_OF_WARP(col, cols) for (int col = lane() * LANES; col < cols; col += 32 * LANES)
-
 // norm gives each warp a row of x. Given a branch, it first computes x = stream + dropout(branch).
 KERNEL norm(const int *count, int rows, int cols, const real *stream, const real *branch, DROPOUT_PARAMETERS, real *x,
             const float *gain, const float *bias, real *y, float *stats) {
@@ -119,18 +117,17 @@ KERNEL norm(const int *count, int rows, int cols, const real *stream, const real
     }
     return;
   }
-  float sum = 0, squares = 0;
+  // One pass finds the mean and the variance. A lane measures from its own first value, so that little cancels.
+  float origin = 0, seen = 0, sum = 0, squares = 0;
   EACH_VEC_OF_WARP(col, cols) {
     Vec v = branch ? rounded(residual_at(stream, branch, row, col, cols, DROPOUT)) : load(x + col);
     if (branch) store(x + col, v);
-    sum += total(v);
+    if (seen == 0) origin = v.at[0];
+    v = v - origin;
+    seen += LANES, sum += total(v), squares += total(v * v);
   }
-  float mean = lanes_sum(sum) / cols;
-  EACH_VEC_OF_WARP(col, cols) {
-    Vec centred = load(x + col) - mean;
-    squares += total(centred * centred);
-  }
-  float scale = rsqrtf(lanes_sum(squares) / cols + NORM_EPSILON);
+  float mean = lanes_sum(sum + seen * origin) / cols, offset = origin - mean;
+  float scale = rsqrtf(lanes_sum(squares + offset * (2 * sum + seen * offset)) / cols + NORM_EPSILON);
   EACH_VEC_OF_WARP(col, cols) store(y + col, (load(x + col) - mean) * scale * load(gain + col) + load(bias + col));
   if (stats && lane() == 0) stats[2 * row] = mean, stats[2 * row + 1] = scale;
 }
@@ -153,23 +150,24 @@ DEV void norm_grad_row(int row, int cols, const real *x, const float *gain, cons
   }
 }
 
-// norm_grad is three jobs in one launch: strips * chunks blocks for dgain, as many for dbias, and
-// then a warp for each row of dx.
+// norm_grad is two jobs in one launch: strips * chunks blocks for dgain and dbias, and then a warp for
+// each row of dx.
 KERNEL norm_grad(const int *count, int rows, int cols, const real *x, const float *gain, const float *stats, const real *dy,
                  int strips, int chunks, float *partials, u32 *tickets, real *dx, int add_dx, float *dgain, int add_dgain,
                  float *dbias, int add_dbias) {
   int live = real_rows(count, rows), block = blockIdx.x, job = strips * chunks;
-  if (block >= 2 * job) {
-    int row = (block - 2 * job) * WARPS + warp();
+  if (block >= job) {
+    int row = (block - job) * WARPS + warp();
     if (row < live) norm_grad_row(row, cols, x, gain, stats, dy, dx, add_dx);
     else if (row < rows) EACH_VEC_OF_WARP(col, cols) store(dx + (i64)row * cols + col, Vec());
     return;
   }
-  bool of_bias = block >= job;
-  Strip s = {block % strips, block % job / strips, chunks};
-  Vec sum;
-  for (int row = s.first_row(), col = s.col(); col < cols && row < live; row += s.row_step())
-    sum = sum + load(dy + (i64)row * cols + col) * (of_bias ? Vec(1) : normalised(x, stats, row, col, cols));
-  add_up_strip(s, sum, cols, partials + of_bias * job * STRIP * LANES, tickets + of_bias * strips, of_bias ? dbias : dgain,
-               of_bias ? add_dbias : add_dgain);
+  Strip s = {block % strips, block / strips, chunks};
+  Vec of_gain, of_bias;
+  for (int row = s.first_row(), col = s.col(); col < cols && row < live; row += s.row_step()) {
+    Vec d = load(dy + (i64)row * cols + col);
+    of_gain = of_gain + d * normalised(x, stats, row, col, cols), of_bias = of_bias + d;
+  }
+  add_up_strip(s, of_gain, cols, partials, tickets, dgain, add_dgain);
+  add_up_strip(s, of_bias, cols, partials + job * STRIP * LANES, tickets + strips, dbias, add_dbias);
 }

@@ -29,6 +29,13 @@ DEV Place place(const int *count, int rows, int cols) {
   return {row, col, (i64)index * LANES, row < rows, row < real_rows(count, rows)};
 }
 
+#define EACH_VEC_OF_WARP(col, cols) for (int col = lane() * LANES; col < cols; col += 32 * LANES)
+
+// Step is the rows that time-major tensors have for one step of a loop. An empty one follows the last.
+struct Step {
+  int first, count;
+};
+
 // zero_padding has the whole grid zero the first cols columns of the padding rows.
 DEV void zero_padding(real *x, const int *count, int rows, int cols, int stride) {
   int first = real_rows(count, rows), across = cols / LANES;
@@ -73,13 +80,27 @@ DEV float column_total(Vec v, int across) {
 }
 
 // finishes_last is true in the last of `blocks` blocks to call it, which may then read what they wrote
-// through a volatile pointer. It leaves the ticket at zero.
+// through a volatile pointer, __ldcg or load_fresh. It leaves the ticket at zero.
 DEV bool finishes_last(u32 *ticket, int blocks) {
   __threadfence();
   __syncthreads();
   bool last = __syncthreads_or(threadIdx.x == 0 && atomicInc(ticket, blocks - 1) == blocks - 1);
   if (last) __threadfence();
   return last;
+}
+
+// load_fresh reads past the processor's own cache.
+DEV Vec load_fresh(const float *from) {
+  Vec v;
+#if LANES == 1
+  v.at[0] = __ldcg(from);
+#else
+  UNROLLED for (int i = 0; i < LANES; i += 4) {
+    float4 four = __ldcg((const float4 *)(from + i));
+    v.at[i] = four.x, v.at[i + 1] = four.y, v.at[i + 2] = four.z, v.at[i + 3] = four.w;
+  }
+#endif
+  return v;
 }
 
 // sum_of_blocks adds up values that other blocks wrote; see finishes_last.
@@ -116,4 +137,17 @@ DEV float block_logarithm(Exponentials e) {
   e.raise(block_max(e.largest));
   e.sum = block_sum(e.sum);
   return e.logarithm();
+}
+
+// raise_for makes room for all of x, and returns the factor on what was summed so far.
+DEV float raise_for(Exponentials &e, Vec x) {
+  float largest = x.at[0];
+  EACH_LANE(i) largest = fmaxf(largest, x.at[i]);
+  return e.raise(largest);
+}
+
+// add_all returns the terms of an x that there is room for.
+DEV Vec add_all(Exponentials &e, Vec x) {
+  EACH_LANE(i) x.at[i] = e.add(x.at[i]);
+  return x;
 }

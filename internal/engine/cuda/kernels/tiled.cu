@@ -1,5 +1,6 @@
 // Attention on the tensor cores, for heads of HEAD columns. A warp takes a tile of 16 queries, or
-// of 16 keys, and walks over the tiles of the other side.
+// of 16 keys, and walks over the tiles of the other side. The warps of a block have different heads, so
+// that the shortest sentence fills it, and the blocks in a row of the grid share those heads' tiles.
 //
 // It needs no shared memory. A dot product may take its columns in any order, so each lane loads 16
 // contiguous bytes of a row and passes them for the columns that mma expects of it. A weighted sum of
@@ -86,12 +87,17 @@ DEV float exponentiate_row(Square &s, int r, Exponentials &e) {
   return factor;
 }
 
-#define EACH_TILE_OF_WARP(top, count) for (int top = warp() * TILE; top < count; top += WARPS * TILE)
+#define EACH_HEAD_OF_WARP(s)                                                                                  \
+  for (int index = blockIdx.y * WARPS + warp(), heads = width / HEAD;                                        \
+       index < real_rows(sentence_count, sentences) * heads; index += gridDim.y * WARPS)                     \
+    if (Sentence s = SENTENCE(index / heads, index % heads); true)
+#define EACH_TILE_OF_SHARE(top, count) for (int top = share * TILE; top < count; top += shares * TILE)
 #define EACH_SEEN_TILE(left) for (int left = 0; left < (causal ? top + 1 : s.keys); left += TILE)
 
-ROOMY_KERNEL(4) attention(HEADS_PARAMETERS, real *y) {
+ROOMY_KERNEL(4) attention(HEADS_PARAMETERS, real *y, float *log_sums) {
   zero_padding(y, count, rows, width, width);
-  EACH_SENTENCE(s) EACH_TILE_OF_WARP(top, s.queries) {
+  int share = blockIdx.x, shares = gridDim.x;
+  EACH_HEAD_OF_WARP(s) EACH_TILE_OF_SHARE(top, s.queries) {
     Tile q = load_tile(queries + s.query_at, query_stride, top, s.queries);
     Exponentials e[2];
     Sums sums;
@@ -101,63 +107,68 @@ ROOMY_KERNEL(4) attention(HEADS_PARAMETERS, real *y) {
       EACH(r, 2) scale_row(sums, r, exponentiate_row(weights, r, e[r]));
       add_weighted(sums, weights, v);
     }
-    EACH(r, 2) scale_row(sums, r, 1 / lanes_sum(e[r].sum, 1, 4));
+    EACH(r, 2) {
+      e[r].sum = lanes_sum(e[r].sum, 1, 4);
+      scale_row(sums, r, 1 / e[r].sum);
+      int query = top + row_of(r);
+      if (log_sums && lane() % 4 == 0 && query < s.queries) log_sums[s.log_sum_at(query)] = e[r].logarithm();
+    }
     store_tile(y + s.result_at, width, top, s.queries, sums);
   }
 }
 
+// row_dot returns the dot product of the lane's r-th row in two tiles.
+DEV float row_dot(const Tile &a, const Tile &b, int r) {
+  float sum = 0;
+  EACH(n, PAIRS) EACH(i, 2) sum += widen(a.pairs[r][n] >> 16 * i) * widen(b.pairs[r][n] >> 16 * i);
+  return lanes_sum(sum, 1, 4);
+}
+
+// attention_grad gives the first half of a row of the grid the queries, and the second the keys. The mean
+// of a query's dweights, under its weights, is the dot product of its result with that result's gradient.
 KERNEL attention_grad(HEADS_PARAMETERS, HEADS_GRAD_PARAMETERS) {
   zero_padding(dqueries, count, rows, width, query_stride), zero_padding(dkeys, key_count, key_rows, 2 * width, key_stride);
   const float scale = rsqrtf(HEAD);
-  EACH_SENTENCE(s) {
+  int shares = gridDim.x / 2, share = blockIdx.x % shares;
+  EACH_HEAD_OF_WARP(s) {
     auto query_tile = [&](int top) { return load_tile(queries + s.query_at, query_stride, top, s.queries); };
+    auto result_tile = [&](int top) { return load_tile(y + s.result_at, width, top, s.queries); };
     auto dresult_tile = [&](int top) { return load_tile(dy + s.result_at, width, top, s.queries); };
     auto key_tile = [&](int top) { return load_tile(keys + s.key_at, key_stride, top, s.keys); };
     auto value_tile = [&](int top) { return load_tile(keys + s.key_at + width, key_stride, top, s.keys); };
-    auto note_of = [&](int query) { return notes + s.note_at + (i64)query * gridDim.x; };
+    auto log_sum = [&](int query) { return log_sums[s.log_sum_at(min(query, s.queries - 1))]; };
 
-    EACH_TILE_OF_WARP(top, s.queries) {
-      Tile q = query_tile(top), d = dresult_tile(top);
-      Exponentials e[2];
-      Note note[2] = {};
-      EACH_SEEN_TILE(left) {
-        Tile k = key_tile(left), v = value_tile(left);
-        Square weights = scores(q, k, top, left, s.keys, causal), dweights = dots(d, v);
-        EACH(r, 2) {
-          note[r].mean *= exponentiate_row(weights, r, e[r]);
-          EACH_CELL_OF_ROW note[r].mean += CELL(weights) * CELL(dweights);
-        }
-      }
-      EACH(r, 2) {
-        e[r].sum = lanes_sum(e[r].sum, 1, 4);
-        note[r] = {e[r].logarithm(), lanes_sum(note[r].mean, 1, 4) / e[r].sum};
-        if (lane() % 4 == 0 && top + row_of(r) < s.queries) *note_of(top + row_of(r)) = note[r];
-      }
+    if (blockIdx.x < shares) EACH_TILE_OF_SHARE(top, s.queries) {
+      Tile q = query_tile(top), d = dresult_tile(top), result = result_tile(top);
+      float means[2], logarithms[2];
+      EACH(r, 2) means[r] = row_dot(d, result, r), logarithms[r] = log_sum(top + row_of(r));
       Sums dq;
       EACH_SEEN_TILE(left) {
         Tile k = key_tile(left), v = value_tile(left);
         Square x = scores(q, k, top, left, s.keys, causal), dx = dots(d, v);
-        EACH(r, 2) EACH_CELL_OF_ROW CELL(dx) = __expf(CELL(x) - note[r].logarithm) * (CELL(dx) - note[r].mean) * scale;
+        EACH(r, 2) EACH_CELL_OF_ROW CELL(dx) = __expf(CELL(x) - logarithms[r]) * (CELL(dx) - means[r]) * scale;
         add_weighted(dq, dx, k);
       }
       store_tile(dqueries + s.query_at, query_stride, top, s.queries, dq);
     }
-    __syncthreads();
 
     // Here the squares are transposed: keys down, queries across.
-    EACH_TILE_OF_WARP(top, s.keys) {
+    if (blockIdx.x >= shares) EACH_TILE_OF_SHARE(top, s.keys) {
       Tile k = key_tile(top), v = value_tile(top);
       Sums dk, dv;
       for (int left = causal ? top : 0; left < s.queries; left += TILE) {
-        Tile q = query_tile(left), d = dresult_tile(left);
+        Tile d = dresult_tile(left), result = result_tile(left);
+        float means[2];
+        EACH(r, 2) means[r] = row_dot(d, result, r);
+        Tile q = query_tile(left);
         Square weights = dots(k, q, scale), dx = dots(v, d);
         EACH_CELL_OF_ROW {
           int query = left + col_of(c, i);
-          Note note = *note_of(min(query, s.queries - 1));
+          float logarithm = log_sum(query), mean = __shfl_sync(WHOLE_WARP, means[c], col_of(0, i) * 4);
           EACH(r, 2) {
             bool seen = query < s.queries && sees(query, top + row_of(r), s.keys, causal);
-            CELL(weights) = seen ? __expf(CELL(weights) - note.logarithm) : 0;
-            CELL(dx) = CELL(weights) * (CELL(dx) - note.mean) * scale;
+            CELL(weights) = seen ? __expf(CELL(weights) - logarithm) : 0;
+            CELL(dx) = CELL(weights) * (CELL(dx) - mean) * scale;
           }
         }
         add_weighted(dk, dx, q), add_weighted(dv, weights, d);

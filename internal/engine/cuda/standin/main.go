@@ -5,12 +5,13 @@
 // repository's root; it needs g++ and scripts/setup-cuda 12 nccl.
 //
 // It catches an access outside an allocation, misalignment, a missing or divergent barrier, a result
-// that depends on the order of blocks, a wait during a capture, pinned memory that is reused too soon,
+// that depends on the order of blocks or of a graph's branches, a wait during a capture, pinned memory that is reused too soon,
 // and a product that cuBLASLt's manual rules out. It runs no PTX and shows nothing about speed.
 //
 // STANDIN_CAPABILITY (90), STANDIN_DRIVER (12090), STANDIN_DEVICES (1) and STANDIN_MEGABYTES (1024)
 // describe the machine. STANDIN_EPILOGUES=0 refuses epilogues, and STANDIN_COUNT_ONLY=1 computes nothing.
 // STANDIN_CUT_AT_SUM=N loses the connection between cards at that sum.
+// Built with STANDIN_TRAFFIC=1, it counts the bytes that kernels load and store, and checks no alignment.
 package main
 
 import (
@@ -43,6 +44,7 @@ var (
 		"-I" + sourceFolder, "-I" + kernelFolder, "-I" + toolkit.Headers("12"),
 	}
 	checked = []string{"-O1", "-fsanitize=alignment,bounds", "-fsanitize-undefined-trap-on-error"}
+	counted = []string{"-O2", "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"}
 	entry   = regexp.MustCompile(`\.entry (\w+)\(`)
 )
 
@@ -96,6 +98,10 @@ func build(folder string) error {
 // listUnits returns the stand-in's own sources, and each module with the kernels that its PTX has.
 func listUnits() ([]unit, error) {
 	var units []unit
+	instrumented := checked
+	if os.Getenv("STANDIN_TRAFFIC") == "1" {
+		instrumented = counted
+	}
 	for _, m := range kernels.Modules() {
 		ptx, err := m.PTX()
 		if err != nil {
@@ -105,9 +111,9 @@ func listUnits() ([]unit, error) {
 		for _, match := range entry.FindAllStringSubmatch(ptx, -1) {
 			source = fmt.Appendf(source, "ENROL(%s)\n", match[1])
 		}
-		units = append(units, unit{string(source) + "}\n", slices.Concat(common, checked, m.Defines())})
+		units = append(units, unit{string(source) + "}\n", slices.Concat(common, instrumented, m.Defines())})
 	}
-	for _, name := range []string{"blas", "device", "memory", "nccl", "streams", "threads"} {
+	for _, name := range []string{"blas", "device", "graphs", "memory", "nccl", "streams", "threads", "traffic"} {
 		units = append(units, unit{fmt.Sprintf("#include \"%s.cpp\"\n", name), slices.Concat(common, []string{"-O3", "-I" + toolkit.NCCLHeaders()})})
 	}
 	return units, nil

@@ -64,7 +64,7 @@ EXPORT CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   std::string ptx = (const char *)image;
   size_t target = ptx.find(".target sm_");
   if (target == ptx.npos || atoi(&ptx[target + 11]) > capability()) return refuse(CUDA_ERROR_INVALID_PTX, "the PTX is for a newer card");
-  *module = new CUmod_st{ptx};
+  *module = new CUmod_st{ptx}, counts["compiled bytes"] += ptx.size();
   return CUDA_SUCCESS;
 }
 

@@ -27,6 +27,8 @@ struct alignas(16) uint4 {
 };
 
 inline int min(int a, int b) { return a < b ? a : b; }
+inline int max(int a, int b) { return a > b ? a : b; }
+template <class T> T __ldcg(const T *from) { return *from; }
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline float __uint_as_float(uint32_t bits) { return standin::from_bits(bits); }
@@ -62,6 +64,8 @@ template <class T> auto &exchange(unsigned mask, T value) {
 }
 
 inline float __shfl_xor_sync(unsigned mask, float value, int bits) { return standin::from_bits(exchange(mask, value)[own_lane() ^ bits][0]); }
+
+inline float __shfl_sync(unsigned mask, float value, int lane) { return standin::from_bits(exchange(mask, value)[lane][0]); }
 
 inline unsigned __ballot_sync(unsigned mask, bool vote) {
   auto &words = exchange(mask, (uint32_t)vote);

@@ -125,6 +125,6 @@ EXPORT CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes
 EXPORT CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
   ENTER;
   if (CUresult error = check_copy((void *)from, to, bytes)) return error;
-  counts["downloads"]++;
+  counts["downloads"]++, counts["downloaded bytes"] += bytes;
   return enqueue(stream, [=] { return memcpy(to, (void *)from, bytes), CUDA_SUCCESS; });
 }

@@ -1,42 +1,23 @@
-// Streams, events and graphs. The legacy stream and the synchronous copies are refused or absent:
-// they have no place in a capture, and tolk uses none.
-#include <algorithm>
-#include <memory>
-#include <set>
+// Streams and events. The legacy stream and the synchronous copies are refused or absent: they have
+// no place in a capture, and tolk uses none.
+#include "streams.h"
 
-#include "driver.h"
+#include <algorithm>
 
 using namespace standin;
 
-struct CUgraph_st {
-  std::vector<Work> work;
-};
-
-struct CUgraphExec_st {
-  std::shared_ptr<std::vector<Work>> work;
-  size_t bytes; // of the card's memory
-};
-
-struct CUstream_st {
-  std::deque<Work> queue;
-  size_t enqueued = 0;
-  CUgraph capture = nullptr;
-  bool spoiled = false; // the capture, by a call that it forbids
-};
-
-// An event is a place in a stream.
-struct CUevent_st {
-  CUstream stream = nullptr;
-  size_t position = 0;
-};
+std::set<CUstream> standin::streams;
 
 namespace {
 
-std::set<CUstream> streams;
 CUresult sticky; // as on a card, a fault fails every later call that waits
 
+bool is_ahead(const CUevent_st &place) {
+  return streams.count(place.stream) && place.stream->enqueued - place.stream->queue.size() < place.position;
+}
+
 CUresult reach(CUevent_st place) {
-  while (streams.count(place.stream) && place.stream->enqueued - place.stream->queue.size() < place.position) {
+  while (is_ahead(place)) {
     Work work = std::move(place.stream->queue.front());
     place.stream->queue.pop_front();
     if (!sticky) sticky = work();
@@ -44,25 +25,25 @@ CUresult reach(CUevent_st place) {
   return sticky;
 }
 
-// outside_capture checks a call that cannot be captured, or that tolk has no reason to capture.
-CUresult outside_capture(CUstream stream, const std::string &call) {
-  if (!streams.count(stream)) return refuse(CUDA_ERROR_INVALID_HANDLE, call + " on the legacy stream, or a destroyed one");
-  if (!stream->capture) return CUDA_SUCCESS;
-  stream->spoiled = true;
-  return refuse(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, call + " during a capture");
-}
-
 // wait_for counts a wait that leaves the card with nothing to do apart from one that only holds the host back.
+// It is no wait if an earlier one has passed the place.
 CUresult wait_for(CUevent_st place) {
-  if (streams.count(place.stream)) counts[place.position == place.stream->enqueued ? "draining waits" : "pacing waits"]++;
+  if (is_ahead(place)) counts[place.position == place.stream->enqueued ? "draining waits" : "pacing waits"]++;
   return reach(place);
 }
 
 } // namespace
 
+CUresult standin::outside_capture(CUstream stream, const std::string &call) {
+  if (!streams.count(stream)) return refuse(CUDA_ERROR_INVALID_HANDLE, call + " on the legacy stream, or a destroyed one");
+  if (!stream->capture) return CUDA_SUCCESS;
+  stream->capture->spoiled = true;
+  return refuse(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, call + " during a capture");
+}
+
 CUresult standin::enqueue(CUstream stream, Work work) {
   if (!streams.count(stream)) return refuse(CUDA_ERROR_INVALID_HANDLE, "work on the legacy stream, or a destroyed one");
-  if (stream->capture) stream->capture->work.push_back(std::move(work));
+  if (stream->capture) capture_node(stream, std::move(work));
   else stream->queue.push_back(std::move(work)), stream->enqueued++;
   return CUDA_SUCCESS;
 }
@@ -127,68 +108,34 @@ EXPORT CUresult cuEventDestroy(CUevent event) {
 
 EXPORT CUresult cuEventRecord(CUevent event, CUstream stream) {
   ENTER;
+  if (captures(stream)) return *event = {nullptr, 0, stream->capture, stream->frontier}, CUDA_SUCCESS;
   if (CUresult error = outside_capture(stream, __func__)) return error;
   return *event = {stream, stream->enqueued}, CUDA_SUCCESS;
 }
 
 EXPORT CUresult cuEventSynchronize(CUevent event) {
   ENTER;
+  if (event->capture) return refuse(CUDA_ERROR_CAPTURED_EVENT, "a wait for an event of a capture");
   return wait_for(*event);
+}
+
+// Time passes by a microsecond for each piece of work on a stream.
+EXPORT CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  ENTER;
+  if (!end->stream || start->stream != end->stream) return refuse(CUDA_ERROR_INVALID_HANDLE, "the time between unrelated events");
+  if (is_ahead(*end)) return CUDA_ERROR_NOT_READY;
+  return *milliseconds = (end->position - start->position) / 1000.f, CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end) {
+  return cuEventElapsedTime(milliseconds, start, end);
 }
 
 EXPORT CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   ENTER;
+  if (event->capture) return capture_wait(stream, *event);
   if (CUresult error = outside_capture(stream, __func__)) return error;
   return enqueue(stream, [place = *event] { return reach(place); });
-}
-
-EXPORT CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
-  ENTER;
-  if (CUresult error = outside_capture(stream, __func__)) return error;
-  if (mode > CU_STREAM_CAPTURE_MODE_RELAXED) return CUDA_ERROR_INVALID_VALUE;
-  stream->capture = new CUgraph_st, stream->spoiled = false, counts["captures"]++;
-  return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
-  ENTER;
-  if (!streams.count(stream) || !stream->capture) return CUDA_ERROR_ILLEGAL_STATE;
-  *graph = stream->capture, stream->capture = nullptr;
-  if (!stream->spoiled) return CUDA_SUCCESS;
-  delete *graph;
-  return *graph = nullptr, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-}
-
-EXPORT CUresult cuGraphInstantiateWithFlags(CUgraphExec *made, CUgraph graph, unsigned long long) {
-  ENTER;
-  size_t bytes = driver_version() < 12040 ? graph->work.size() << 16 : 0;
-  if (bytes > available_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
-  *made = new CUgraphExec_st{std::make_shared<std::vector<Work>>(graph->work), bytes};
-  counts["live graphs"]++, counts["graph bytes"] += bytes;
-  return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuGraphDestroy(CUgraph graph) {
-  ENTER;
-  return delete graph, CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuGraphExecDestroy(CUgraphExec exec) {
-  ENTER;
-  counts["live graphs"]--, counts["graph bytes"] -= exec->bytes;
-  return delete exec, CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
-  ENTER;
-  if (CUresult error = outside_capture(stream, __func__)) return error;
-  counts["graph launches"]++;
-  return enqueue(stream, [graph = std::weak_ptr(exec->work)] {
-    if (graph.expired()) return refuse(CUDA_ERROR_ILLEGAL_STATE, "a graph was destroyed before it ran");
-    for (Work &work : *graph.lock())
-      if (CUresult error = work()) return error;
-    return CUDA_SUCCESS;
-  });
 }
 
 // standin_recover forgets a fault, for tests that cause one.

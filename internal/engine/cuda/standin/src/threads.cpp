@@ -106,6 +106,12 @@ void wait(Barrier &b) {
   switch_stacks(&thread->stack, scheduler);
 }
 
+bool is_thread_memory(const void *at) {
+  if (!in_kernel) return true;
+  bool argument = at >= running_arguments && at < running_arguments + running->parameter_sizes.size();
+  return argument || (at >= stacks && at < stacks + MOST_THREADS * STACK);
+}
+
 void fault(const char *why) {
   fprintf(stderr, "stand-in: %s of %s, block (%u, %u), thread %u: %s\n", running->name.c_str(), running->module.c_str(), block_index.x,
           block_index.y, thread->index.x, why);

@@ -48,6 +48,8 @@ void start_threads();
 // run_grid returns a CUresult.
 int run_grid(const Kernel &, Index grid, const uint64_t *arguments);
 void wait(Barrier &);
+// is_thread_memory is true of a thread's stack and arguments, and of all memory outside a launch.
+bool is_thread_memory(const void *at);
 // fault ends the launch, as a trap does.
 [[noreturn]] void fault(const char *why);
 
