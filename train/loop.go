@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,8 +115,13 @@ type loop struct {
 	sampler  sampler
 	recorder recorder
 	claims   *claims
-	// score is nil without dev sets.
-	score    func(context.Context, *model.Model) (validation, error)
+	// losses reads the learner, and score does not. Both are nil without dev sets.
+	losses func() ([]float64, error)
+	score  func(ctx context.Context, m *model.Model, losses []float64) (validation, error)
+	// These let updates go on while a model is scored, and while the folder is written.
+	scoresAside, recordsAside bool
+	scoring                   *scoring
+
 	now      func() time.Time
 	deadline time.Time // zero for none
 
@@ -128,6 +134,21 @@ type loop struct {
 func (l *loop) run(ctx context.Context) error {
 	l.bar = l.options.Progress.Start("training", int64(l.Plan.Budget))
 	defer l.bar.Finish()
+	if !l.recordsAside {
+		return l.runUpdates(ctx)
+	}
+	queue := newQueue(l.recorder)
+	l.recorder = queue
+	err := l.runUpdates(ctx)
+	return cmp.Or(queue.close(), err) // a run that could not be saved is not one that has stopped
+}
+
+func (l *loop) runUpdates(ctx context.Context) error {
+	defer func() {
+		if l.scoring != nil { // after a failure
+			<-l.scoring.done
+		}
+	}()
 	l.savedAt = l.now()
 	for first := l.Step; ; {
 		// This comes first because a signal may have cut short the validation of a saved step.
@@ -191,6 +212,9 @@ func (l *loop) update() error {
 	if !logging {
 		return nil
 	}
+	if err := l.settle(); err != nil {
+		return err
+	}
 	return l.log(tally, factor)
 }
 
@@ -232,44 +256,6 @@ func (l *loop) record(row any) error {
 	return l.recorder.appendMetrics(row)
 }
 
-func (l *loop) validateIfDue(ctx context.Context) error {
-	unscoredBase := l.options.Base != nil && l.Best == nil // fine-tuning has a score at step 0
-	if l.score == nil || l.Validated == l.Step && !unscoredBase || l.Step%l.Plan.ValidateEvery != 0 && l.Step != l.Plan.Budget {
-		return nil
-	}
-	m, err := l.soundModel()
-	if err != nil {
-		return err
-	}
-	v, err := l.score(ctx, m)
-	if err != nil {
-		return fmt.Errorf("validating step %d: %w", l.Step, err)
-	}
-	if !isFinite(v.Loss) {
-		return l.diverged("the dev loss is not finite")
-	}
-	if v.Unlearned, err = l.claims.unlearned(ctx, m, l.Step); err != nil {
-		return fmt.Errorf("validating step %d: %w", l.Step, err)
-	}
-	v.Step, l.Validated, l.unsaved = l.Step, l.Step, true
-	improved := l.Best == nil || v.beats(*l.Best, l.options.Select.Metric)
-	if improved {
-		if err := l.saveModel(m, v.Unlearned); err != nil {
-			return err
-		}
-		l.Best, l.best, l.Stale = &v, m, 0
-	} else if l.usesPatience() {
-		l.Stale++
-	}
-	l.options.Progress.Printf("%s", v.describe(l.Epochs, improved))
-	return l.record(validationRow{Kind: "validation", validation: v, Epoch: l.Epochs, Best: improved})
-}
-
-// usesPatience is false while scores say little of what is to come: in the warm-up, and until each direction is learned.
-func (l *loop) usesPatience() bool {
-	return l.Step > l.options.Schedule.WarmupSteps && len(l.Best.Unlearned) == 0
-}
-
 // saveModel saves a model without the directions that it has not learned.
 func (l *loop) saveModel(m *model.Model, unlearned []lang.Direction) error {
 	return l.recorder.saveModel(l.claims.withdraw(m, unlearned))
@@ -300,8 +286,8 @@ func (l *loop) checkFinite(weights model.Weights) error {
 
 // save writes a checkpoint, and the latest model while there is no best one.
 func (l *loop) save(ctx context.Context) error {
-	if !l.unsaved {
-		return nil
+	if err := l.settle(); err != nil || !l.unsaved {
+		return err
 	}
 	latest, err := l.soundModel()
 	if err != nil {

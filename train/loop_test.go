@@ -113,7 +113,8 @@ func (f *fake) loop(p plan, checkpointEvery Interval) *loop {
 		}
 	}
 	if f.chrF != nil {
-		l.score = func(ctx context.Context, _ *model.Model) (validation, error) {
+		l.losses = func() ([]float64, error) { return nil, nil }
+		l.score = func(ctx context.Context, _ *model.Model, _ []float64) (validation, error) {
 			f.clock = f.clock.Add(time.Hour)
 			return validation{ChrF: f.chrF(f.step)}, ctx.Err()
 		}

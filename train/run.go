@@ -258,10 +258,14 @@ func (r *run) newLoop(device engine.Device, saved *checkpoint) (l *loop, release
 	if err != nil {
 		return nil, nil, err
 	}
-	l.learner, l.PassTokens, v.loss = learner, learner.PassTokens(), learner.Loss
+	l.learner, l.PassTokens = learner, learner.PassTokens()
 	if len(c.Dev) > 0 {
 		l.score = v.score
+		l.losses = func() ([]float64, error) { return v.losses(learner) }
 	}
+	// On a CPU, all else would take its time from the updates. A team's ranks do one thing at a time.
+	l.recordsAside = device.Limits().Overlaps
+	l.scoresAside = l.recordsAside && r.Team == nil
 	if saved != nil {
 		if err := errors.Join(learner.Restore(saved.learner), c.sampler.Restore(l.Sampler)); err != nil {
 			learner.Close()
@@ -275,7 +279,7 @@ func (r *run) newLoop(device engine.Device, saved *checkpoint) (l *loop, release
 		}
 	}
 	r.announce(l, m)
-	return l, learner.Close, nil
+	return l, func() { v.close(); learner.Close() }, nil
 }
 
 func (r *run) announce(l *loop, m *model.Model) {

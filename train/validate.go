@@ -3,12 +3,12 @@ package train
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/internal/team"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/translate"
@@ -63,8 +63,8 @@ type validator struct {
 	encoded  []data.Batch // of each set
 	search   translate.Options
 	selected []int // the sets that count
-	// loss is that of the model being validated, which is the learner's current one.
-	loss func(source, target [][]int32) (float64, error)
+	// translator stays open from one validation to the next, with all that its device has prepared.
+	translator *team.Translator
 }
 
 // newValidator lets the selection name directions that only later rounds train.
@@ -105,21 +105,46 @@ func (v *validator) targetTokens() int {
 	return total
 }
 
-// score searches greedily, at a fraction of the cost of a beam.
-func (v *validator) score(ctx context.Context, m *model.Model) (validation, error) {
-	translator, err := v.newTranslator(m)
-	if err != nil {
+// losses returns that of each set under the learner's current model.
+func (v *validator) losses(learner *team.Learner) (losses []float64, err error) {
+	losses = make([]float64, len(v.encoded))
+	for i, set := range v.encoded {
+		if losses[i], err = learner.Loss(set.Source, set.Target); err != nil {
+			return nil, err
+		}
+	}
+	return losses, nil
+}
+
+func (v *validator) load(m *model.Model) error {
+	if v.translator != nil {
+		return v.translator.SetWeights(m)
+	}
+	opened, err := v.newTranslator(m)
+	if err == nil {
+		v.translator = opened
+	}
+	return err
+}
+
+func (v *validator) close() {
+	if v.translator != nil {
+		_ = v.translator.Close() // every result is in, and a fault of the device shows at its next use
+	}
+}
+
+// score searches greedily, at a fraction of the cost of a beam. The losses are the model's.
+func (v *validator) score(ctx context.Context, m *model.Model, losses []float64) (validation, error) {
+	if err := v.load(m); err != nil {
 		return validation{}, err
 	}
-	results, err := v.scoreSets(ctx, translator, v.sets, v.search)
-	if err := errors.Join(err, translator.Close()); err != nil {
+	results, err := v.scoreSets(ctx, v.translator, v.sets, v.search)
+	if err != nil {
 		return validation{}, err
 	}
 	var mean validation
 	for i, result := range results {
-		if result.Loss, err = v.loss(v.encoded[i].Source, v.encoded[i].Target); err != nil {
-			return validation{}, err
-		}
+		result.Loss = losses[i]
 		mean.Sets = append(mean.Sets, result.SetScore)
 	}
 	for _, i := range v.selected {

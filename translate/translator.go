@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/tolk-mt/tolk/internal/engine"
@@ -80,6 +81,20 @@ func New(m *model.Model, chosen ...Setting) (*Translator, error) {
 		return nil, errors.Join(err, device.Close())
 	}
 	return t, nil
+}
+
+// SetWeights takes the weights of a model that differs from the translator's in nothing else, such as a
+// later one of the same training. That is much quicker than a new translator. It waits for the calls in progress.
+func (t *Translator) SetWeights(m *model.Model) error {
+	t.inUse.Lock()
+	defer t.inUse.Unlock()
+	if t.closed {
+		return ErrClosed
+	}
+	if !slices.Equal(m.Declared(), t.model.Declared()) {
+		return errors.New("the weights are those of another architecture or vocabulary; make a new translator for them")
+	}
+	return t.weights.Upload(t.device, m)
 }
 
 // Model returns the model's description and subwords. Its weights are on the device, not in it.

@@ -19,7 +19,7 @@ import (
 )
 
 // Team is the ranks, as the leader commands them. A nil team is this process alone. It serves one
-// caller, and has at most one learner and one translator at a time.
+// caller, and has at most one learner at a time.
 type Team struct {
 	member
 	stop context.CancelFunc
@@ -31,10 +31,10 @@ type member struct {
 	ctx     context.Context
 	options Options
 
-	device     engine.Device
-	link       kernel.Link
-	learner    *learn.Learner
-	translator *translate.Translator
+	device      engine.Device
+	link        kernel.Link
+	learner     *learn.Learner
+	translators []*translate.Translator // nil once closed
 }
 
 // Options are a rank's own.
@@ -164,7 +164,7 @@ func init() {
 	for _, o := range []order{
 		openDevice{}, linkDevices{}, dismiss{},
 		openLearner{}, restore{}, takeStep{}, measureLoss{}, closeLearner{},
-		openTranslator{}, translateLines{}, closeTranslator{},
+		openTranslator{}, setWeights{}, translateLines{}, closeTranslator{},
 	} {
 		gob.Register(o)
 	}

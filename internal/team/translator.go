@@ -13,6 +13,7 @@ import (
 type Translator struct {
 	*translate.Translator
 	team *Team
+	id   int // its place in each rank's list
 }
 
 // NewTranslator is [translate.New] on every rank. A team has settings of its own, and leaves the given ones alone.
@@ -25,24 +26,50 @@ func (t *Team) NewTranslator(m *model.Model, settings ...translate.Setting) (*Tr
 	if err != nil {
 		return nil, err
 	}
-	shared := &Translator{team: t}
+	shared := &Translator{team: t, id: len(t.translators)}
 	if _, err := t.all(openTranslator{offered}); err != nil {
 		return nil, errors.Join(err, shared.Close())
 	}
-	shared.Translator = t.translator
+	shared.Translator = t.translators[shared.id]
 	return shared, nil
 }
 
 type openTranslator struct{ Model travellingModel }
 
 func (o openTranslator) carryOut(m *member) (reply, error) {
+	var opened *translate.Translator
+	trained, err := o.Model.take(m.group)
+	if e := m.options.Engine; err == nil {
+		opened, err = translate.New(trained,
+			translate.WithDevice(e.Device), translate.WithThreads(e.Threads), translate.WithPrecision(e.Precision))
+	}
+	m.translators = append(m.translators, opened)
+	return reply{}, err
+}
+
+// SetWeights is [translate.Translator.SetWeights] on every rank.
+func (t *Translator) SetWeights(m *model.Model) error {
+	if t.team == nil {
+		return t.Translator.SetWeights(m)
+	}
+	offered, err := offerModel(m)
+	if err == nil {
+		_, err = t.team.all(setWeights{t.id, offered})
+	}
+	return err
+}
+
+type setWeights struct {
+	Translator int
+	Model      travellingModel
+}
+
+func (o setWeights) carryOut(m *member) (reply, error) {
 	trained, err := o.Model.take(m.group)
 	if err != nil {
 		return reply{}, err
 	}
-	e := m.options.Engine
-	m.translator, err = translate.New(trained, translate.WithDevice(e.Device), translate.WithThreads(e.Threads), translate.WithPrecision(e.Precision))
-	return reply{}, err
+	return reply{}, m.translators[o.Translator].SetWeights(trained)
 }
 
 // Translate gives each rank consecutive sentences. Samples are drawn as they would be on one.
@@ -56,7 +83,7 @@ func (t *Translator) Translate(ctx context.Context, sentences []string, o transl
 	}
 	bounds := divide(len(sentences), t.team.Size(), func(i int) int { return 1 + len(sentences[i]) })
 	replies, err := t.team.each(func(rank int) order {
-		return translateLines{sentences[bounds[rank]:bounds[rank+1]], bounds[rank], search, ctx}
+		return translateLines{t.id, sentences[bounds[rank]:bounds[rank+1]], bounds[rank], search, ctx}
 	})
 	if err != nil {
 		return nil, err
@@ -69,10 +96,11 @@ func (t *Translator) Translate(ctx context.Context, sentences []string, o transl
 }
 
 type translateLines struct {
-	Lines  []string
-	First  int
-	Search []byte
-	ctx    context.Context
+	Translator int
+	Lines      []string
+	First      int
+	Search     []byte
+	ctx        context.Context
 }
 
 func (o translateLines) carryOut(m *member) (r reply, err error) {
@@ -86,7 +114,7 @@ func (o translateLines) carryOut(m *member) (r reply, err error) {
 	if o.ctx == nil {
 		o.ctx = m.ctx
 	}
-	r.Lines, err = m.translator.Translate(o.ctx, o.Lines, search)
+	r.Lines, err = m.translators[o.Translator].Translate(o.ctx, o.Lines, search)
 	return r, err
 }
 
@@ -95,16 +123,16 @@ func (t *Translator) Close() error {
 	if t.team == nil {
 		return t.Translator.Close()
 	}
-	_, err := t.team.all(closeTranslator{})
+	_, err := t.team.all(closeTranslator{t.id})
 	return err
 }
 
-type closeTranslator struct{}
+type closeTranslator struct{ Translator int }
 
-func (closeTranslator) carryOut(m *member) (r reply, err error) {
-	if m.translator != nil {
-		err = m.translator.Close()
+func (o closeTranslator) carryOut(m *member) (r reply, err error) {
+	if open := m.translators[o.Translator]; open != nil {
+		err = open.Close()
 	}
-	m.translator = nil
+	m.translators[o.Translator] = nil
 	return r, err
 }

@@ -23,7 +23,7 @@ func Place(device kernel.Device, m *model.Model) (*Resident, error) {
 	r := &Resident{tensors: map[string]*kernel.Tensor{}}
 	err := r.allocate(device, m.Declared())
 	if err == nil {
-		err = r.upload(device, m)
+		err = r.Upload(device, m)
 	}
 	if err != nil {
 		r.Free()
@@ -65,7 +65,8 @@ func (r *Resident) allocate(device kernel.Device, parameters []model.Parameter) 
 	return nil
 }
 
-func (r *Resident) upload(device kernel.Device, m *model.Model) error {
+// Upload replaces the weights by those of a model with the same parameters.
+func (r *Resident) Upload(device kernel.Device, m *model.Model) error {
 	_, onHost := device.(kernel.Packer)
 	var group errgroup.Group
 	group.SetLimit(device.Limits().Lanes)
