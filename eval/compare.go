@@ -92,7 +92,19 @@ func CompareFiles(systems, references []string, stdin io.Reader, o Options) (*Re
 			return nil, err
 		}
 	}
+	cutBlankEnds(texts)
 	return Compare(texts[:len(systems)], texts[len(systems):], o)
+}
+
+// cutBlankEnds drops the blank lines that an editor leaves at the end of some of the files.
+func cutBlankEnds(texts []Text) {
+	shortest := math.MaxInt
+	for _, text := range texts {
+		shortest = min(shortest, len(text.Lines))
+	}
+	for i := 0; shortest > 0 && i < len(texts); i++ {
+		texts[i].Lines = textio.CutBlankEnd(texts[i].Lines, shortest)
+	}
 }
 
 // estimate returns the line statistics and the score of each system, resampled if there are several.

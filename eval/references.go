@@ -12,7 +12,8 @@ func checkReferences(refs [][]string) error {
 		return errors.New("there is no reference to score against; give at least one")
 	}
 	for r, ref := range refs {
-		if err := checkLineCounts(Text{fmt.Sprintf("reference %d", r+1), ref}, Text{"reference 1", refs[0]}); err != nil {
+		text := Text{fmt.Sprintf("reference %d", r+1), ref}
+		if err := checkLineCounts(text, Text{"reference 1", refs[0]}); err != nil {
 			return err
 		}
 	}

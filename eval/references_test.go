@@ -17,7 +17,8 @@ func TestABlankReferenceIsMissing(t *testing.T) {
 			m := s.metric(t, refs)
 			got := m.Bootstrap([][]Stats{mustLines(t, m, hyps)}, 1)[0]
 			same := want.Bootstrap([][]Stats{mustLines(t, want, hyps)}, 1)[0]
-			if got.Score != same.Score || *got.Interval != *same.Interval || !strings.HasPrefix(got.Signature, "nrefs:var|") {
+			equal := got.Score == same.Score && *got.Interval == *same.Interval
+			if !equal || !strings.HasPrefix(got.Signature, "nrefs:var|") {
 				t.Errorf("%+v: got %v, want %v", s, got, same)
 			}
 		}
@@ -59,7 +60,7 @@ func TestADefaultTokenizerThatIsNotSacreBLEUsIsToldOf(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		told := slices.ContainsFunc(report.Warnings, func(warning string) bool { return strings.Contains(warning, c.want) })
+		told := slices.ContainsFunc(report.Warnings, func(w string) bool { return strings.Contains(w, c.want) })
 		if told != (c.want != "") {
 			t.Errorf("%+v: %q", c, report.Warnings)
 		}

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -104,16 +105,31 @@ func (t *Translator) ScoreFiles(ctx context.Context, out io.Writer, sourcePath, 
 
 // readPairs returns the next chunk of two files.
 func readPairs(source, target *textio.Reader) (sources, targets []string, err error) {
-	for bytes := 0; len(sources) < chunkLines && bytes < chunkBytes; bytes += len(source.Bytes()) + len(target.Bytes()) {
-		if hasSource, hasTarget := source.Scan(), target.Scan(); hasSource != hasTarget {
-			for source.Scan() || target.Scan() {
-				continue // counting
+	for size := 0; len(sources) < chunkLines && size < chunkBytes; size += len(source.Bytes()) + len(target.Bytes()) {
+		hasSource, hasTarget := source.Scan(), target.Scan()
+		if hasSource != hasTarget {
+			longer := source
+			if hasTarget {
+				longer = target
 			}
-			return nil, nil, cmp.Or(source.Err(), target.Err(), textio.UnequalLines(source.Name(), source.Number(), target.Name(), target.Number()))
-		} else if !hasSource {
+			if !restIsBlank(longer) {
+				unequal := textio.UnequalLines(source.Name(), source.Number(), target.Name(), target.Number())
+				return nil, nil, cmp.Or(source.Err(), target.Err(), unequal)
+			}
+		}
+		if !hasSource || !hasTarget {
 			break
 		}
 		sources, targets = append(sources, source.Text()), append(targets, target.Text())
 	}
 	return sources, targets, cmp.Or(source.Err(), target.Err())
+}
+
+// restIsBlank reads from the present line to the end.
+func restIsBlank(r *textio.Reader) bool {
+	blank := true
+	for more := true; more; more = r.Scan() {
+		blank = blank && len(bytes.TrimSpace(r.Bytes())) == 0
+	}
+	return blank
 }

@@ -103,7 +103,7 @@ func TestATrainedModelCompletesHalfAWord(t *testing.T) {
 
 func TestAListHasAsManyDifferentTextsAsWereAskedFor(t *testing.T) {
 	wantDifferent := func(t *testing.T, translator *Translator, sources []string) {
-		for _, n := range []int{2, 5, 40} {
+		for _, n := range []int{2, 5, 150} {
 			for i, list := range nBest(t, translator, sources, n, Options{}) {
 				if len(list) != n || differentTexts(list) != n {
 					t.Errorf("the %d best of %q have %d texts", n, sources[i], differentTexts(list))

@@ -47,9 +47,10 @@ func init() {
 			if options.BLEU.Language != "" {
 				input.Languages = []string{options.BLEU.Language}
 			}
+			var reader data.AlignedReader
 			options.Read = func(path string, system bool) ([]string, error) {
 				input.Output = system
-				return data.ReadLines(cmd.Context(), path, input)
+				return reader.ReadLines(cmd.Context(), path, input)
 			}
 			report, err := eval.CompareFiles(hyps, refs, cmd.InOrStdin(), options)
 			if err != nil {

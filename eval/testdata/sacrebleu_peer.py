@@ -7,8 +7,11 @@ from sacrebleu.metrics import BLEU, CHRF
 
 job = json.load(sys.stdin)
 # To sacreBLEU a missing reference is None. A blank one is missing if its line has another.
-by_line = [[ref if ref.strip() or not "".join(refs).strip() else None for ref in refs] for refs in zip(*job["Refs"])]
-references = list(zip(*by_line))
+by_line = [
+    [ref if ref.strip() or not "".join(refs).strip() else None for ref in refs]
+    for refs in zip(*job["Refs"], strict=True)
+]
+references = list(zip(*by_line, strict=True))
 answers = []
 for setting in job["Settings"]:
     if setting["Tokenizer"]:

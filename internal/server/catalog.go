@@ -175,7 +175,8 @@ func (c *catalog) direction(source, target string) (d lang.Direction, err error)
 func (c *catalog) unserved(source, target string, targets []string) (lang.Direction, error) {
 	for _, code := range []string{target, source} {
 		if len(matching(code, c.languages)) == 0 && !strings.EqualFold(code, auto) {
-			return lang.Direction{}, invalid("%.40s is not supported; choose from %s", code, strings.Join(c.languages, ", "))
+			choices := strings.Join(c.languages, ", ")
+			return lang.Direction{}, invalid("%.40s is not supported; choose from %s", code, choices)
 		}
 	}
 	targets = matching(target, targets)

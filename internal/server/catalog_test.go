@@ -30,8 +30,10 @@ func TestALanguageIsFoundByAnyOfItsCodes(t *testing.T) {
 		}
 	}
 	for asked, want := range map[[2]string]string{
-		{"en", "gn"}: "gn is not supported", {"zu", "de"}: "zu is not supported", {"en", "pt-PT"}: "pt-PT is not supported",
-		{"en", "zh-TW"}: "zh-TW is not supported", {"en", "sr"}: "sr-Latn or sr-Cyrl", {"de-AT", "de-CH"}: "not available",
+		{"en", "gn"}: "gn is not supported", {"zu", "de"}: "zu is not supported",
+		{"en", "pt-PT"}: "pt-PT is not supported",
+		{"en", "zh-TW"}: "zh-TW is not supported",
+		{"en", "sr"}:    "sr-Latn or sr-Cyrl", {"de-AT", "de-CH"}: "not available",
 	} {
 		served.ask("a", asked[0], asked[1]).expect(t, 400, want)
 	}
@@ -75,7 +77,8 @@ func TestATrainedModelDetectsAndGivesAlternatives(t *testing.T) {
 		t.Errorf("French has a confidence of %g, and English of %g", french, english)
 	}
 	var got struct{ Alternatives []string }
-	a := s.post("/translate", `{"q":"Four men standing near a yellow car.","source":"en","target":"de","alternatives":4}`)
+	const request = `{"q":"Four men standing near a yellow car.","source":"en","target":"de","alternatives":4}`
+	a := s.post("/translate", request)
 	check(t, json.Unmarshal([]byte(a.body), &got))
 	if len(got.Alternatives) != 4 || slices.Contains(got.Alternatives, a.text()) {
 		t.Error(a.body)

@@ -29,7 +29,8 @@ func (c *catalog) detect(text string, sources, candidates []string) (ranked []de
 	assumed := []detection{{Language: sources[0]}}
 	if i := slices.IndexFunc(sources, func(code string) bool { return !c.identifier.Knows(code) }); i >= 0 {
 		if len(sources) > 1 {
-			return nil, invalid("cannot detect the language, as no model has a %s that knows %s; name the source", langid.FileName, sources[i])
+			return nil, invalid("cannot detect the language, as no model has a %s that knows %s; name the source",
+				langid.FileName, sources[i])
 		}
 		return assumed, nil
 	}

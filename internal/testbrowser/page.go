@@ -23,7 +23,8 @@ func (b *Browser) Resize(width, height int) {
 func (b *Browser) Evaluate(script string) string {
 	b.tb.Helper()
 	script = "{ const $ = id => document.getElementById(id); " + script + " }"
-	result, refusal := b.try("Runtime.evaluate", Object{"expression": script, "returnByValue": true, "awaitPromise": true})
+	parameters := Object{"expression": script, "returnByValue": true, "awaitPromise": true}
+	result, refusal := b.try("Runtime.evaluate", parameters)
 	if refusal != nil {
 		return fmt.Sprint(refusal)
 	}
@@ -68,7 +69,8 @@ func (b *Browser) Press(keys ...string) {
 		}
 		for _, event := range []string{"keyDown", "keyUp"} {
 			b.Call("Input.dispatchKeyEvent", Object{
-				"type": event, "key": key, "text": keyTexts[key], "windowsVirtualKeyCode": keyCodes[key], "modifiers": held,
+				"type": event, "key": key, "text": keyTexts[key],
+				"windowsVirtualKeyCode": keyCodes[key], "modifiers": held,
 			})
 		}
 	}
