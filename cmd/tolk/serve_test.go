@@ -47,8 +47,9 @@ func TestServeAnswersAsTranslateDoesAndStopsOnASignal(t *testing.T) {
 	ok(testmodel.New(t, testmodel.Architectures["pre-norm"]).Save(dir))
 	command := exec.CommandContext(t.Context(), "tolk", "translate", dir, "--beam", "2", "--threads", "1")
 	command.Stdin = strings.NewReader(text)
-	want, err := command.Output()
+	output, err := command.Output()
 	ok(err)
+	want := strings.Replace(string(output), "\n", "\r\n", 1) // the server keeps the line ends
 
 	server := exec.CommandContext(t.Context(), "tolk", "serve", dir, "--beam", "2", "--threads", "1", "--listen", "127.0.0.1:0")
 	server.Env = append(os.Environ(), keyVariable+"=sesame")
@@ -67,7 +68,7 @@ func TestServeAnswersAsTranslateDoesAndStopsOnASignal(t *testing.T) {
 		var answer struct{ TranslatedText string }
 		ok(json.NewDecoder(response.Body).Decode(&answer))
 		ok(response.Body.Close())
-		if response.StatusCode != status || status == http.StatusOK && answer.TranslatedText != string(want) {
+		if response.StatusCode != status || status == http.StatusOK && answer.TranslatedText != want {
 			t.Errorf("with the key %q: %s %q, and the command gives %q", key, response.Status, answer.TranslatedText, want)
 		}
 	}
