@@ -27,6 +27,8 @@ type Options struct {
 	Seed uint64
 	// Read, unless nil, is how [CompareFiles] gets the lines of a system's or a reference's file.
 	Read func(path string, system bool) ([]string, error)
+	// Name, unless nil, is what results and errors call such a file, as when its path holds a secret.
+	Name func(path string) string
 }
 
 // Compare scores each system with BLEU and chrF. Given several, it tests each against the first.
@@ -80,12 +82,17 @@ func CompareFiles(systems, references []string, stdin io.Reader, o Options) (*Re
 	texts := make([]Text, len(paths))
 	for i, path := range paths {
 		var err error
-		if path == "-" {
+		texts[i].Name = path
+		if o.Name != nil {
+			texts[i].Name = o.Name(path)
+		}
+		switch {
+		case path == "-":
 			texts[i].Name = "stdin"
 			texts[i].Lines, err = textio.NewReader(stdin, texts[i].Name).All()
-		} else if texts[i].Name = path; o.Read != nil {
+		case o.Read != nil:
 			texts[i].Lines, err = o.Read(path, i < len(systems))
-		} else {
+		default:
 			texts[i].Lines, err = textio.ReadLines(path)
 		}
 		if err != nil {

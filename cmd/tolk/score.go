@@ -48,6 +48,7 @@ func init() {
 				input.Languages = []string{options.BLEU.Language}
 			}
 			var reader data.AlignedReader
+			options.Name = data.RedactURL
 			options.Read = func(path string, system bool) ([]string, error) {
 				input.Output = system
 				return reader.ReadLines(cmd.Context(), path, input)
