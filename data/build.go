@@ -29,15 +29,18 @@ func keptArray(stream int) string { return fmt.Sprintf("stream-%d.lines", stream
 // summary is what an encoded corpus holds beside its arrays. It has no name or path, because runs
 // that differ only in those share it.
 type summary struct {
-	Streams []streamSummary
-	HeldOut []table    // for each of plan.scored
-	Remarks [][]remark // for each training source
-	Notices []string
+	Streams  []streamSummary
+	HeldOut  []table       // for each of plan.scored
+	Remarks  [][]remark    // for each training source
+	Entities []entityTally // for each column
+	Notices  []string
 }
 
 type streamSummary struct {
 	Read    int
 	Dropped map[Reason]int
+	// SharedWithUnasked counts the overlapping pairs that have just one side in an unasked-for dev set.
+	SharedWithUnasked int
 	// Lengths are in pieces.
 	TargetPieces                 int64
 	LongestSource, LongestTarget int
@@ -63,7 +66,20 @@ type builder struct {
 }
 
 // build writes the encoded corpus into dir, or leaves nothing there. It learns subwords if the job has none.
-func (j *job) build(ctx context.Context, dir string) (err error) {
+func (j *job) build(ctx context.Context, dir string) error {
+	return j.withScreenedText(ctx, dir, func(b *builder, out *store.Store) error {
+		b.tallyEntities()
+		subwords, err := b.split(ctx, j.subwords, out)
+		if err != nil {
+			return err
+		}
+		return b.commit(subwords, out)
+	})
+}
+
+// withScreenedText calls finish once the text is read, and judged as far as it can be without subwords.
+// The store in dir is removed if anything fails.
+func (j *job) withScreenedText(ctx context.Context, dir string, finish func(*builder, *store.Store) error) (err error) {
 	b := &builder{plan: j.plan, options: j.options, threads: j.options.Threads}
 	b.reserved, b.unasked = sentenceSet{}, sentenceSet{}
 	b.pairVerdicts = make([][]verdict, len(b.streams))
@@ -110,16 +126,17 @@ func (j *job) build(ctx context.Context, dir string) (err error) {
 	if err := b.screenPairs(ctx); err != nil {
 		return err
 	}
-	subwords := j.subwords
+	return finish(b, out)
+}
+
+// split encodes the text with the given subwords, or if there are none with those that it learns.
+func (b *builder) split(ctx context.Context, subwords *bpe.Model, out *store.Store) (_ *bpe.Model, err error) {
 	if subwords == nil {
 		if subwords, err = b.learnSubwords(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := b.encode(ctx, subwords, out); err != nil {
-		return err
-	}
-	return b.commit(subwords, out)
+	return subwords, b.encode(ctx, subwords, out)
 }
 
 func (b *builder) commit(subwords *bpe.Model, out *store.Store) error {

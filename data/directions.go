@@ -10,6 +10,7 @@ import (
 
 // TrainedDirections returns the directions to train, in the order given or else in that of the corpora.
 func (o Options) TrainedDirections() ([]lang.Direction, error) {
+	o = o.withOneSpelling()
 	var available []lang.Direction
 	for _, c := range o.Train {
 		available = append(available, c.offered()...)

@@ -3,7 +3,6 @@ package data
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -11,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tolk-mt/tolk/data/internal/store"
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 )
 
@@ -93,16 +93,11 @@ func (p *Prepared) WriteDropped(path string) error {
 	if _, absent := os.Stat(path); absent == nil || !slices.ContainsFunc(p.Report.Corpora, func(s Stream) bool { return s.Kept < s.Read }) {
 		return nil
 	}
-	partial := path + ".part"
-	file, err := os.Create(partial)
-	if err != nil {
+	if err := atomicfile.Write(path, func(w io.Writer) error { return WriteJSONLines(w, p.Dropped()) }); err != nil {
 		return err
 	}
-	if err := errors.Join(WriteJSONLines(file, p.Dropped()), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(partial))
-	}
 	p.job.options.Progress.Printf("the dropped pairs are in %s", path)
-	return os.Rename(partial, path)
+	return nil
 }
 
 // WriteJSONLines writes [Prepared.Pairs] or [Prepared.Dropped], one a line.

@@ -91,16 +91,16 @@ func (b *builder) verdict(s stream, line int) verdict {
 }
 
 // checkKept refuses a stream with no pair left.
-func (s stream) checkKept(t tally) error {
+func (b *builder) checkKept(s stream, t tally) error {
 	if t[keep] > 0 || s.corpus.role == roleSynthetic {
 		return nil
 	}
+	lack := fmt.Sprintf("no %s pair left to train on", s.direction)
 	if s.corpus.role == roleMonolingual {
-		return fmt.Errorf("data.monolingual: %s has no usable line (dropped: %s); check the file, and that it is not that of a dev or test set",
-			s.corpus.name, describeDropped(t.dropped()))
+		lack = "no usable line"
 	}
-	return fmt.Errorf("data.train: %s has no %s pair left to train on (dropped: %s); check its files, "+
-		"and that they are not those of a dev or test set", s.corpus.name, s.direction, describeDropped(t.dropped()))
+	causes := loss{s, streamSummary{Dropped: t.dropped()}}.causes(b.options.Filter)
+	return fmt.Errorf("data.%s: %s has %s (dropped: %s). %s", s.corpus.role, s.corpus.name, lack, describeDropped(t.dropped()), causes)
 }
 
 // screenRatio marks the pairs of a stream that have one side far longer than the other.
@@ -127,7 +127,11 @@ func (b *builder) writeStream(s stream, ids []store.Rows[int32], out *store.Stor
 	var t tally
 	for line := range sources.Len() {
 		v := b.verdict(s, line)
-		if t[v]++; v != keep {
+		t[v]++
+		if v == dropOverlap && b.unasked.has(b.forms(b.raw(s.source, line))) != b.unasked.has(b.forms(b.raw(s.target, line))) {
+			result.SharedWithUnasked++
+		}
+		if v != keep {
 			dropped.add(line, v, b.text[s.source].At(line), b.text[s.target].At(line))
 			continue
 		}
@@ -141,7 +145,7 @@ func (b *builder) writeStream(s stream, ids []store.Rows[int32], out *store.Stor
 	if err = cmp.Or(err, dropped.finish()); err != nil {
 		return result, cache.Unwritable(err)
 	}
-	return result, s.checkKept(t)
+	return result, b.checkKept(s, t)
 }
 
 // usualRatio returns the median of target length over source length.

@@ -48,7 +48,7 @@ type Splitting struct {
 
 // Warning is something that looks wrong with the text.
 type Warning struct {
-	// Kind is "misaligned", "swapped" or "look_alike".
+	// Kind is "few_kept", "entities", "unlike_dev", "misaligned", "swapped" or "look_alike".
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
 	// Place is where two sides slip out of step.
@@ -66,8 +66,9 @@ func (p *Prepared) Inspect(ctx context.Context) (Inspection, error) {
 	specimens := p.specimens(inspectedLines)
 	in := Inspection{
 		Report: p.Report, Sets: p.setSizes(), Lengths: p.histograms(), Languages: p.splittings(), Examples: p.examples(),
-		Warnings: append([]Warning{}, slices.Concat(findSwaps(specimens), findDisagreements(specimens), findLookAlikes(specimens))...),
+		Warnings: append([]Warning{}, p.warnings...),
 	}
+	in.Warnings = append(in.Warnings, slices.Concat(findSwaps(specimens), findDisagreements(specimens), findLookAlikes(specimens))...)
 	slips, err := p.findMisalignments(ctx)
 	in.Warnings = append(in.Warnings, slips...)
 	return in, err

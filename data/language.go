@@ -21,6 +21,8 @@ const (
 	// A sentence that fits its language less than oddFit times as well as most do may be in any other.
 	oddFit    = 0.92
 	fitSample = 1000
+	// foreignLikeness is the [langid.Identifier.Likeness] that nearly all sentences of a corpus's own language pass.
+	foreignLikeness = 0.9
 )
 
 // screenLanguages marks the lines that are in another language than their column's. It learns the
@@ -32,38 +34,17 @@ func (b *builder) screenLanguages(ctx context.Context) error {
 		samples = append(samples, langid.Sample{Language: code, Sentences: slices.Values(b.sampleLanguage(code))})
 	}
 	identifier := langid.Learn(samples)
+	judges := map[string]languageJudge{}
+	for i, sample := range samples {
+		judges[sample.Language] = b.newLanguageJudge(identifier, i, sample)
+	}
 	sweep, finish := b.startSweep("identifying languages")
 	defer finish()
 	for column, verdicts := range b.verdicts {
-		code := b.columns[column].language
-		own, fits := slices.Index(languages, code), []float64{0}
-		for sentence := range samples[own].Sentences {
-			if fits = append(fits, identifier.Fits(sentence)[own]); len(fits) > fitSample {
-				break
-			}
-		}
-		slices.Sort(fits)
-		inLatin := whatlanggo.DetectScript(strings.Join(slices.Collect(samples[own].Sentences), " ")) == unicode.Latin
-		isForeign := func(text string) bool {
-			if !inLatin {
-				text = withoutLatinNames(text)
-			}
-			if len(text) < leastJudgedBytes {
-				return false
-			}
-			fit := identifier.Fits(text)
-			if slices.Max(fit)-fit[own] > clearLead {
-				return true
-			}
-			if fit[own] >= oddFit*fits[len(fits)/2] {
-				return false
-			}
-			found := recognize(text)
-			return found != "" && found != baseOf(code)
-		}
+		judge := judges[b.columns[column].language]
 		err := sweep.run(ctx, len(verdicts), func(_, _, from, to int) {
 			for line := from; line < to; line++ {
-				if verdicts[line] == keep && isForeign(b.line(column, line)) {
+				if verdicts[line] == keep && judge.isForeign(b.line(column, line)) {
 					verdicts[line] = dropLanguage
 				}
 			}
@@ -73,6 +54,57 @@ func (b *builder) screenLanguages(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// languageJudge tells the sentences of one language from others.
+type languageJudge struct {
+	identifier *langid.Identifier
+	code       string
+	own        int // among the identifier's languages
+	usualFit   float64
+	inLatin    bool
+	// takenFor is what [recognize] calls the language. For one that it lacks, that is a relative or a
+	// language of the same script.
+	takenFor string
+}
+
+func (b *builder) newLanguageJudge(identifier *langid.Identifier, own int, sample langid.Sample) languageJudge {
+	sentences := slices.Collect(sample.Sentences)
+	j := languageJudge{identifier: identifier, code: sample.Language, own: own, takenFor: baseOf(sample.Language)}
+	j.inLatin = whatlanggo.DetectScript(strings.Join(sentences, " ")) == unicode.Latin
+	sentences = sentences[:min(len(sentences), fitSample)]
+	fits := []float64{0}
+	for _, sentence := range sentences {
+		fits = append(fits, identifier.Fits(sentence)[own])
+	}
+	slices.Sort(fits)
+	j.usualFit = fits[len(fits)/2]
+	if b.version > firstVersion {
+		j.takenFor = baseOf(whatlanggo.DetectLang(strings.Join(sentences, " ")).Iso6393())
+	}
+	return j
+}
+
+func (j languageJudge) isForeign(text string) bool {
+	if !j.inLatin {
+		text = withoutLatinNames(text)
+	}
+	if len(text) < leastJudgedBytes {
+		return false
+	}
+	fits := j.identifier.Fits(text)
+	if slices.Max(fits)-fits[j.own] > clearLead {
+		return true
+	}
+	if fits[j.own] >= oddFit*j.usualFit {
+		return false
+	}
+	found, own := recognize(text), baseOf(j.code)
+	if found == "" || found == own || found == j.takenFor {
+		return false
+	}
+	// Sentences of a language that recognize lacks get many names, so then their spelling must be foreign too.
+	return j.takenFor == own || j.identifier.Likeness(text, j.code) < foreignLikeness
 }
 
 // withoutLatinNames leaves out the Latin letters of a sentence that also has others.

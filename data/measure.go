@@ -3,18 +3,18 @@ package data
 import (
 	"context"
 	"encoding/json"
-	"maps"
+	"errors"
+	"math"
 	"os"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/tolk-mt/tolk/data/internal/cache"
-	"github.com/tolk-mt/tolk/data/internal/formats"
+	"github.com/tolk-mt/tolk/data/internal/store"
+	"github.com/tolk-mt/tolk/internal/atomicfile"
 )
 
-// Size is how much parallel training text there is, before cleaning. Tokens are estimated from
+// Size is how much parallel training text cleaning keeps. Tokens are estimated from
 // characters, since subwords are yet to be learned.
 type Size struct {
 	Directions int
@@ -31,109 +31,131 @@ const charactersPerToken, syllableWeight = 5, 3
 
 var syllables = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Ethiopic}
 
-// extent is the size of a column.
-type extent struct {
-	Lines, Characters int64
-	Signs             map[rune]bool `json:",omitempty"`
+// extent is the size of some lines.
+type extent struct{ lines, characters int64 }
+
+func (e *extent) add(characters int32) {
+	e.lines++
+	e.characters += int64(characters)
 }
 
-func (e *extent) add(line string) {
+func (e extent) tokens() int64 { return e.lines + e.characters/charactersPerToken }
+
+// weigh returns the characters of a line, and adds to signs those for syllables.
+func weigh(line string, signs map[rune]bool) int32 {
 	const firstSyllable = 0x1100
 	count := utf8.RuneCountInString(line)
-	e.Lines++
-	if e.Characters += int64(count); count == len(line) {
-		return
+	if count == len(line) {
+		return int32(count)
 	}
 	for _, r := range line {
-		if r >= firstSyllable && (e.Signs[r] || unicode.In(r, syllables...)) {
-			e.Characters += syllableWeight - 1
-			e.Signs[r] = true
+		if r >= firstSyllable && (signs[r] || unicode.In(r, syllables...)) {
+			count += syllableWeight - 1
+			signs[r] = true
 		}
 	}
+	return int32(count)
 }
 
-func (e extent) tokens() int64 { return e.Lines + e.Characters/charactersPerToken }
-
-// Measure fetches and reads the training corpora, or finds their size in the cache.
-func Measure(ctx context.Context, o Options) (Size, error) {
+// Measure fetches, reads and cleans the training corpora, or finds their size in the cache.
+func Measure(ctx context.Context, o Options) (size Size, err error) {
 	p, err := newPlan(o)
 	if err != nil {
 		return Size{}, err
 	}
+	p.keepRealPairs()
 	p.notices = nil // preparing gives them
-	j := &job{plan: p, options: o}
-	if err := j.gather(ctx); err != nil {
-		return Size{}, err
-	}
-	extents, err := j.cachedExtents(ctx)
+	j, err := p.newJob(ctx, o)
 	if err != nil {
 		return Size{}, err
 	}
-	size := Size{Directions: len(p.directions)}
-	for _, s := range p.realStreams() {
-		size.Pairs += extents[s.source].Lines
-		size.Tokens += (extents[s.source].tokens() + extents[s.target].tokens()) / 2
-	}
-	signs := map[rune]bool{}
-	for _, e := range extents {
-		size.Text += e.tokens()
-		maps.Copy(signs, e.Signs)
-	}
-	size.Signs = len(signs)
-	return size, nil
-}
-
-func (j *job) cachedExtents(ctx context.Context) (extents []extent, err error) {
 	fingerprint, err := j.fingerprint()
 	if err != nil {
-		return nil, err
+		return Size{}, err
 	}
 	err = j.cache.With(ctx, "sizes", fingerprint, func(path string) error {
-		if content, _ := os.ReadFile(path); json.Unmarshal(content, &extents) == nil && len(extents) == len(j.columns) {
+		if content, _ := os.ReadFile(path); json.Unmarshal(content, &size) == nil && size.Pairs > 0 {
 			return nil
 		}
-		if extents, err = j.extents(ctx); err != nil {
+		if size, err = j.measure(ctx, path+".work"); err != nil {
 			return err
 		}
-		if err := j.checkUnchanged(ctx); err != nil {
-			return err
-		}
-		content, _ := json.Marshal(extents) // numbers always marshal
-		if err := maybe.WriteFile(path, content, 0o666); err != nil {
+		content, _ := json.Marshal(size) // numbers always marshal
+		if err := atomicfile.WriteBytes(path, content); err != nil {
 			return cache.Unwritable(err)
 		}
 		return nil
 	})
-	return extents, err
+	size.Directions = len(p.directions)
+	return size, err
 }
 
-// extents leaves those of the monolingual and synthetic columns at zero.
-func (j *job) extents(ctx context.Context) ([]extent, error) {
-	var sources []*source
-	for _, c := range j.train {
-		sources = append(sources, sourcesOf(c.columns)...)
+// keepRealPairs leaves out the monolingual and synthetic text, whose columns come last.
+func (p *plan) keepRealPairs() {
+	for _, c := range p.extra {
+		p.columns = p.columns[:len(p.columns)-len(c.columns)]
 	}
-	bar := j.options.Progress.Start("measuring", 0)
-	defer bar.Finish()
-	extents := make([]extent, len(j.columns))
-	return extents, inParallel(len(sources), parallelFiles, func(i int) error {
-		columns := sources[i].columns
-		own := make([]extent, len(columns))
-		for n := range own {
-			own[n].Signs = map[rune]bool{}
-		}
-		err := sources[i].read(func(int, string) {}, func(_ int, row formats.Row) error {
-			for n, col := range columns {
-				own[n].add(row.Sides[col.side])
+	p.streams, p.extra = p.realStreams(), nil
+}
+
+// measure works in dir, and removes it.
+func (j *job) measure(ctx context.Context, dir string) (size Size, err error) {
+	quiet := *j
+	quiet.options.Progress, quiet.options.Pinned.HeldOut = nil, nil
+	if j.tables, err = quiet.readTables(); err != nil {
+		return Size{}, err
+	}
+	// The default limits on subwords drop few pairs, or else training is refused. Others are tried with provisional ones.
+	f := j.options.Filter
+	needsSubwords := f.MinAlignment != nil || f.MaxLength < DefaultMaxLength || f.MaxRatio < DefaultMaxRatio
+	err = j.withScreenedText(ctx, dir, func(b *builder, out *store.Store) error {
+		if needsSubwords {
+			if _, err := b.split(ctx, j.subwords, out); err != nil {
+				return err
 			}
-			if own[0].Lines%reportEveryLines == 0 {
-				return ctx.Err()
-			}
-			return nil
-		})
-		for n, col := range columns {
-			extents[col.index] = own[n]
 		}
-		return err
+		size = b.size()
+		return nil
 	})
+	return size, errors.Join(err, os.RemoveAll(dir))
+}
+
+// size measures the pairs that are kept so far, without those that seem too long.
+func (b *builder) size() (size Size) {
+	longest := int32(min(b.options.Filter.MaxLength, math.MaxInt32/charactersPerToken) * charactersPerToken)
+	signs := map[rune]bool{}
+	// A line is weighed when a stream first keeps it.
+	weights, texts := make([][]int32, len(b.columns)), make([]extent, len(b.columns))
+	for column, text := range b.text {
+		weights[column] = make([]int32, text.Len())
+	}
+	weight := func(column, line int) int32 {
+		known := &weights[column][line]
+		if *known == 0 {
+			*known = weigh(b.raw(column, line), signs)
+			if *known <= longest {
+				texts[column].add(*known)
+			}
+		}
+		return *known
+	}
+	for _, s := range b.streams {
+		var sources, targets extent
+		for line := range weights[s.source] {
+			if b.verdict(s, line) != keep {
+				continue
+			}
+			if source, target := weight(s.source, line), weight(s.target, line); max(source, target) <= longest {
+				sources.add(source)
+				targets.add(target)
+			}
+		}
+		size.Pairs += sources.lines
+		size.Tokens += (sources.tokens() + targets.tokens()) / 2
+	}
+	for _, text := range texts {
+		size.Text += text.tokens()
+	}
+	size.Signs = len(signs)
+	return size
 }

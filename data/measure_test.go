@@ -9,6 +9,7 @@ import (
 
 func TestMeasureCountsEachDirectionAndWeighsScripts(t *testing.T) {
 	o := Options{Root: t.TempDir(), CacheDir: t.TempDir(), AllDirections: true, Train: []Corpus{{Languages: []string{"ru", "zh"}, Path: "train.{lang}"}}}
+	o.Dev, o.Filter.KeepDuplicates = []Corpus{}, true
 	for _, lines := range []int64{10, 10, 30} { // the second comes from the cache, and the third must not
 		for language, line := range map[string]string{"ru": "собака бежит по пляжу ещё\n", "zh": "狗在海滩跑\n"} {
 			if err := os.WriteFile(filepath.Join(o.Root, "train."+language), []byte(strings.Repeat(line, int(lines))), 0o666); err != nil {

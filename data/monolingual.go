@@ -21,6 +21,8 @@ type Monolingual struct {
 	SkipLines int
 	// Column is as one of [Corpus.Columns].
 	Column string
+
+	written string // as in a Corpus
 }
 
 // addMonolingual makes each text a stream from its language into the same.
@@ -28,6 +30,7 @@ func (p *plan) addMonolingual(texts []Monolingual) error {
 	var corpora []Corpus
 	for _, m := range texts {
 		c := Corpus{Name: m.Name, Languages: []string{m.Language}, Paths: []string{m.Path}, Format: m.Format, MaxLines: m.MaxLines}
+		c.written = []string{cmp.Or(m.written, m.Language)}
 		if m.Column != "" {
 			c.Columns = []string{m.Column}
 		}
@@ -43,6 +46,7 @@ func (p *plan) addMonolingual(texts []Monolingual) error {
 			made := newCorpus(roleMonolingual, c, c.Directions)
 			s := made.columns[0].source
 			s.skipLines, s.request.Remedy = texts[i].SkipLines, "give the text a column: its name, or a table's number from 1"
+			p.noteSpellings(made)
 			p.addStreams(made)
 		} else {
 			p.notices = append(p.notices, fmt.Sprintf("data.monolingual: %s is not used: %s is in none of the directions %v", c.Name, language, p.directions))
@@ -75,20 +79,42 @@ type Text struct {
 
 	source *source
 	kept   []uint32
+	// matcher returns a test of whether a line is still the one that was prepared.
+	matcher func() func(line uint32, text string) bool
+}
+
+// textOf returns the text of a monolingual stream.
+func (p *Prepared) textOf(s stream, kept []uint32) Text {
+	rules, _ := p.job.options.Text.Compile() // the plan has checked them
+	matcher := func() func(uint32, string) bool {
+		encoder := p.BPE.NewEncoder()
+		return func(line uint32, text string) bool {
+			return p.ids != nil && slices.Equal(encoder.Append(nil, rules(text)), p.ids[s.source].At(int(line)))
+		}
+	}
+	return Text{s.corpus.name, s.direction.To, s.corpus.columns[0].source, kept, matcher}
 }
 
 // Len counts the sentences.
 func (t Text) Len() int { return len(t.kept) }
 
-// From yields the sentences from the first-th on, as the file has them. After an error it stops.
+// From yields the sentences from the first-th on, as the file has them. It is an error if the file no
+// longer has the text that was prepared. After an error it stops.
 func (t Text) From(first int) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		line, kept := uint32(0), t.kept[first:]
+		next, kept, matches := uint32(0), t.kept[first:], t.matcher()
 		err := t.source.read(func(int, string) {}, func(_ int, row formats.Row) error {
-			if line++; len(kept) > 0 && line-1 == kept[0] {
-				if kept = kept[1:]; !yield(strings.TrimSpace(row.Sides[0]), nil) {
-					kept = nil
-				}
+			line, text := next, row.Sides[0]
+			next++
+			switch {
+			case len(kept) > 0 && line != kept[0]:
+				return nil
+			case len(kept) == 0 || !matches(line, text):
+				return errEnough
+			}
+			kept = kept[1:]
+			if !yield(strings.TrimSpace(text), nil) {
+				kept = nil
 			}
 			if len(kept) == 0 {
 				return errEnough
@@ -96,7 +122,9 @@ func (t Text) From(first int) iter.Seq2[string, error] {
 			return nil
 		})
 		if len(kept) > 0 {
-			yield("", cmp.Or(err, fmt.Errorf("%s has changed since the run began", RedactURL(t.source.path))))
+			changed := fmt.Errorf("%s has changed since the run began; put back what it read, or start again in a new folder",
+				RedactURL(t.source.path))
+			yield("", cmp.Or(err, changed))
 		}
 	}
 }

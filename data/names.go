@@ -63,7 +63,7 @@ func (c Corpus) stem() string {
 		return r
 	}, formats.TrimEndings(name))
 	if c.Path == "" {
-		name = strings.TrimSuffix(name, "."+c.Languages[0])
+		name = strings.TrimSuffix(name, "."+c.writtenCodes()[0])
 	}
 	before, after, _ := strings.Cut(name, languagePlaceholder)
 	const separators = "._-"

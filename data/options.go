@@ -82,6 +82,9 @@ type Corpus struct {
 	// there is only one.
 	Corpus  string
 	Holdout int
+
+	// written holds Languages as they were given, once those have the run's spelling.
+	written []string
 }
 
 // Checksum is the SHA-256, in hexadecimal, of the download at Path: a corpus's path with {lang}

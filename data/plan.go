@@ -63,6 +63,7 @@ func newPlan(o Options) (*plan, error) {
 	if err := o.checkSettings(); err != nil {
 		return nil, err
 	}
+	o = o.withOneSpelling()
 	train, err := checkAndName(roleTrain, o.Train)
 	if err != nil {
 		return nil, err
@@ -150,7 +151,7 @@ func (p *plan) settleDirections(o Options) error {
 func newCorpus(role string, c Corpus, wanted []lang.Direction) *corpus {
 	made := &corpus{role: role, name: c.Name, weight: c.Weight, directions: intersect(wanted, c.offered())}
 	var s *source
-	used := languagesOf(made.directions)
+	used, written := languagesOf(made.directions), c.writtenCodes()
 	for i, language := range c.Languages {
 		if !slices.Contains(used, language) {
 			continue
@@ -164,11 +165,11 @@ func newCorpus(role string, c Corpus, wanted []lang.Direction) *corpus {
 			location = c.Paths[i]
 		}
 		if s == nil {
-			request := formats.Request{Format: c.Format, Languages: c.Languages[from:to], Remedy: chooseColumns}
+			request := formats.Request{Format: c.Format, Languages: written[from:to], Remedy: chooseColumns}
 			if len(c.Columns) > 0 {
 				request.Columns = c.Columns[from:to]
 			}
-			s = &source{role: role, path: strings.ReplaceAll(location, languagePlaceholder, language), request: request, maxLines: c.MaxLines}
+			s = &source{role: role, path: strings.ReplaceAll(location, languagePlaceholder, written[i]), request: request, maxLines: c.MaxLines}
 		}
 		col := &column{language: language, source: s, side: i - from}
 		s.columns, made.columns = append(s.columns, col), append(made.columns, col)
@@ -179,6 +180,8 @@ func newCorpus(role string, c Corpus, wanted []lang.Direction) *corpus {
 func (c Corpus) isOneFile() bool {
 	return c.Path != "" && !strings.Contains(c.Path, languagePlaceholder)
 }
+
+func (c *corpus) String() string { return fmt.Sprintf("%s (data.%s)", c.name, c.role) }
 
 func (c *corpus) languages() (codes []string) {
 	for _, col := range c.columns {
@@ -198,6 +201,7 @@ func (p *plan) used(c *corpus) bool {
 		p.notices = append(p.notices,
 			fmt.Sprintf("data.%s: %s is not used: it has none of the trained directions %v", c.role, c.name, p.directions))
 	}
+	p.noteSpellings(c)
 	return len(c.directions) > 0
 }
 

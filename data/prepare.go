@@ -130,9 +130,14 @@ func newJob(ctx context.Context, o Options) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Filter.MaxLength, o.Filter.MaxRatio = cmp.Or(o.Filter.MaxLength, DefaultMaxLength), cmp.Or(o.Filter.MaxRatio, DefaultMaxRatio)
-	o.BPE = cmp.Or(o.BPE, BPEOptions{Size: DefaultBPESize})
+	return p.newJob(ctx, o)
+}
+
+func (p *plan) newJob(ctx context.Context, o Options) (*job, error) {
 	j := &job{plan: p, options: o}
+	j.options.Filter.MaxLength = cmp.Or(o.Filter.MaxLength, DefaultMaxLength)
+	j.options.Filter.MaxRatio = cmp.Or(o.Filter.MaxRatio, DefaultMaxRatio)
+	j.options.BPE = cmp.Or(o.BPE, BPEOptions{Size: DefaultBPESize})
 	if o.BPE.From != "" || o.Base != nil {
 		if err := j.loadSubwords(); err != nil {
 			return nil, err

@@ -43,6 +43,9 @@ type Prepared struct {
 	streams []encodedStream // in the order of Report.Corpora
 	pairs   int64           // in an epoch
 	noise   Noise
+	// warnings are those that preparing gives, and refusal what CheckKept returns.
+	warnings []Warning
+	refusal  error
 }
 
 type encodedStream struct {
@@ -92,7 +95,10 @@ func (j *job) open(dir string) (*Prepared, error) {
 	}
 	p.Test = j.sets(roleTest, tables)
 	p.Report = j.report(built.Streams, p.streams, j.options.Budget)
-	p.announce(built)
+	p.warnings, p.refusal = j.judgeLosses(built.Streams)
+	specimens := p.specimens(comparedLines)
+	p.warnings = slices.Concat(p.warnings, p.findEntities(built.Entities), p.findUnlikeDev(specimens))
+	p.announce(built, slices.Concat(findSwaps(specimens), p.warnings))
 	return p, nil
 }
 
@@ -133,7 +139,7 @@ func (p *Prepared) load(j *job) (built summary, err error) {
 		switch s.corpus.role {
 		case roleMonolingual:
 			encoded.drawn, encoded.noised = j.options.Denoising > 0, true
-			p.Monolingual = append(p.Monolingual, Text{s.corpus.name, s.direction.To, s.corpus.columns[0].source, kept})
+			p.Monolingual = append(p.Monolingual, p.textOf(s, kept))
 		case roleSynthetic:
 			encoded.noised = j.options.Backtranslation.Noised
 		}

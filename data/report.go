@@ -39,7 +39,7 @@ func (j *job) report(built []streamSummary, encoded []encodedStream, b Budget) R
 }
 
 // announce tells the user what the counts alone would not.
-func (p *Prepared) announce(built summary) {
+func (p *Prepared) announce(built summary, warnings []Warning) {
 	j := p.job
 	say := j.options.Progress.Printf
 	for i, s := range sourcesOf(j.columns) {
@@ -51,7 +51,7 @@ func (p *Prepared) announce(built summary) {
 			}
 		}
 	}
-	for _, warning := range findSwaps(p.specimens(recognizedLines)) {
+	for _, warning := range warnings {
 		say("warning: %s", warning.Message)
 	}
 	for i, c := range j.scored {

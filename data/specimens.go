@@ -14,8 +14,6 @@ type specimen struct {
 	text table
 }
 
-func (s specimen) String() string { return fmt.Sprintf("%s (data.%s)", s.name, s.role) }
-
 // specimens takes up to that many lines, evenly spaced, of each corpus that has files of its own.
 func (p *Prepared) specimens(lines int) []specimen {
 	rules, _ := p.job.options.Text.Compile() // the plan has checked them
@@ -45,6 +43,8 @@ func (p *Prepared) specimens(lines int) []specimen {
 const (
 	// recognizedLines and recognizedBytes are how much of a column is shown to [recognize].
 	recognizedLines, recognizedBytes = 100, 8 << 10
+	// comparedLines is how much of a column every preparation looks at.
+	comparedLines = 2000
 	// clearShare is the part of a column's lines that must be in another language for it to be so.
 	clearShare = 0.7
 )

@@ -105,7 +105,7 @@ func (b *builder) columnWeights() ([]int64, error) {
 		for line := range b.verdicts[s.source] {
 			t[b.verdict(s, line)]++
 		}
-		if err := s.checkKept(t); err != nil {
+		if err := b.checkKept(s, t); err != nil {
 			return nil, err
 		}
 		sizes[i] = float64(t[keep])

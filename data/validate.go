@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tolk-mt/tolk/internal/parallel"
 )
 
 const languagePlaceholder = "{lang}"
@@ -21,6 +23,9 @@ func (o Options) Validate() error {
 
 // checkSettings checks all but the corpora and directions.
 func (o Options) checkSettings() error {
+	if err := parallel.CheckThreads(o.Threads); err != nil {
+		return err
+	}
 	if _, err := o.Text.Compile(); err != nil {
 		return fmt.Errorf("text: %w", err)
 	}

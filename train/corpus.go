@@ -35,6 +35,9 @@ func openCorpus(ctx context.Context, o Options) (*runCorpus, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := prepared.CheckKept(); err != nil {
+		return nil, errors.Join(err, prepared.Close())
+	}
 	sampler, err := prepared.NewSampler(data.SamplerOptions{
 		Seed: o.Seed, BatchTokens: o.Budget.BatchTokens, BatchSentences: o.Budget.BatchSentences, BPEDropout: o.BPEDropout,
 	})

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -73,9 +70,10 @@ func dataCommand(name, short string, show func(context.Context, io.Writer, *data
 			}
 			options.Machine = device.machine(cmd)
 			// An interrupted download or build then removes what it has written.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := interruptible(cmd)
 			corpus, err := train.Prepare(ctx, options)
-			if stop(); err != nil {
+			stop()
+			if err != nil {
 				return err
 			}
 			return errors.Join(show(cmd.Context(), cmd.OutOrStdout(), corpus), corpus.Close())

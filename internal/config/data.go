@@ -10,7 +10,7 @@ import (
 type Data struct {
 	Root              string        `key:"root" default:"." is:"path free" doc:"The folder or URL that paths start from, itself relative to the configuration file."`
 	Train             []Corpus      `key:"train" doc:"Training corpora. The only required key."`
-	Dev               *[]Corpus     `key:"dev" default:"auto" doc:"Sets that choose the best model. Auto holds one out of each training corpus; [] asks for none."`
+	Dev               *[]Corpus     `key:"dev" default:"auto" doc:"Sets that choose the best model. A trained direction without one gets one held out of its corpora; [] asks for none."`
 	Test              []Corpus      `key:"test" default:"[]" doc:"Sets that are scored once, at the end."`
 	Monolingual       []Monolingual `key:"monolingual" default:"[]" doc:"Text in one language, for backtranslation.rounds and train.denoising."`
 	Checksums         []Checksum    `key:"checksums" default:"[]" is:"free" doc:"What each download must hash to."`

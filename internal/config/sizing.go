@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/model"
@@ -53,6 +54,8 @@ var scales = []tier[scale]{
 
 const (
 	mostSteps = 100_000
+	// A default budget is at least leastWarmups times as long as its warm-up.
+	leastWarmups = 2
 	// plainBatch is the least that a given budget brings the batch down to.
 	plainBatch = 2048
 	// A given budget that reads fewer than trialTokens gets the smallest model.
@@ -101,6 +104,11 @@ func (c *Config) sized(size data.Size) map[string]string {
 		usual.preset = smallestPreset
 	}
 
+	leastEpochs := leastWarmups * c.warmupSteps(usual.preset) * batch / tokens
+	if t.MaxEpochs == nil && t.MaxSteps == nil && epochs < leastEpochs {
+		epochs = math.Ceil(leastEpochs*10) / 10
+	}
+
 	r := tierOf(regularizations, epochs*min(1, tokens/batch/stepsPerEpoch))
 	if size.Directions > 1 || t.Denoising > 0 || c.base != nil || c.kind != model.KindTransformer {
 		r.bothWays = 0
@@ -118,6 +126,16 @@ func (c *Config) sized(size data.Size) map[string]string {
 		values[path] = fmt.Sprint(value)
 	}
 	return values
+}
+
+// warmupSteps returns the warm-up that a run will have if its preset is left to be this one. The default grows with the width.
+func (c *Config) warmupSteps(preset string) float64 {
+	steps := float64(orZero(c.Train.WarmupSteps))
+	shape, err := model.Preset(preset)
+	if err != nil || c.givesAny("train.warmup_steps", "model.preset", "model.from") {
+		return steps
+	}
+	return steps * max(1, float64(shape.Width)/float64(*c.Model.Width))
 }
 
 // length returns the budget in epochs and the tokens of an update: as given, or else as is usual.
