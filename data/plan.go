@@ -169,7 +169,8 @@ func newCorpus(role string, c Corpus, wanted []lang.Direction) *corpus {
 			if len(c.Columns) > 0 {
 				request.Columns = c.Columns[from:to]
 			}
-			s = &source{role: role, path: strings.ReplaceAll(location, languagePlaceholder, written[i]), request: request, maxLines: c.MaxLines}
+			s = &source{role: role, template: location, request: request, maxLines: c.MaxLines}
+			s.path = strings.ReplaceAll(location, languagePlaceholder, written[i])
 		}
 		col := &column{language: language, source: s, side: i - from}
 		s.columns, made.columns = append(s.columns, col), append(made.columns, col)

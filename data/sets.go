@@ -17,21 +17,8 @@ func (j *job) readTables() ([]table, error) {
 			tables[i] = j.options.Pinned.pinnedTable(c)
 			continue
 		}
-		t, rows := make(table, len(c.columns)), map[*source][]int{}
-		for _, s := range sourcesOf(c.columns) {
-			rows[s] = make([]int, len(s.files))
-			err := s.readSound(j.options.Progress.Printf, func(file int, sides []string) error {
-				for _, col := range s.columns {
-					t[c.side(col.language)] = append(t[c.side(col.language)], sides[col.side])
-				}
-				rows[s][file]++
-				return nil
-			})
-			if err != nil {
-				return nil, err
-			}
-		}
-		if err := c.checkLineCounts(func(s *source, file int) int { return rows[s][file] }, t.length); err != nil {
+		t, err := c.readTable(j.options.Progress.Printf)
+		if err != nil {
 			return nil, err
 		}
 		tables[i] = t

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"github.com/tolk-mt/tolk/data"
@@ -16,7 +17,7 @@ import (
 
 // EvaluateOptions names test sets and says how to score them.
 type EvaluateOptions struct {
-	// Data's training files are read only if a test set is held out of them.
+	// Data's training files are read only for a held-out test set that the run folder does not store.
 	Data data.Options
 	// Base is that of the run which held such a set out.
 	Base *model.Model
@@ -31,6 +32,9 @@ type EvaluateOptions struct {
 
 // Evaluate scores a model folder or run folder on each test set and route that it can take, as [Run] does.
 func Evaluate(ctx context.Context, dir string, o EvaluateOptions) (scores Scores, err error) {
+	if err := o.Machine.check(); err != nil {
+		return nil, err
+	}
 	dirs := append([]string{dir}, o.Ensemble...)
 	translator, err := o.OpenModels(dirs...)
 	if err != nil {
@@ -39,15 +43,12 @@ func Evaluate(ctx context.Context, dir string, o EvaluateOptions) (scores Scores
 	defer func() { err = errors.Join(err, translator.Close()) }()
 	m := translator.Model()
 	o.Data.Base, o.Data.Threads, o.Data.Progress = baseOf(o.Base), o.Threads, o.Progress
-	var corpus data.Options
-	for _, member := range dirs {
-		if corpus, err = asHeldOut(ctx, member, o.Data); err != nil {
-			return nil, err
-		}
-	}
-	sets, err := data.TestSets(ctx, corpus)
+	sets, err := unseenSets(ctx, dirs, o.Data)
 	if err != nil {
 		return nil, err
+	}
+	for i := range sets {
+		sets[i].Direction = spelledAs(m.Directions, sets[i].Direction)
 	}
 	sets = slices.DeleteFunc(sets, func(set data.Set) bool {
 		unknown := !m.Translates(set.Direction)
@@ -69,29 +70,80 @@ func Evaluate(ctx context.Context, dir string, o EvaluateOptions) (scores Scores
 	return s.report(results), err
 }
 
-// asHeldOut makes sure that a test set drawn from training text is the one that the model never saw.
-// It returns the options with which the model's run prepared that text.
-func asHeldOut(ctx context.Context, dir string, o data.Options) (data.Options, error) {
-	if !o.HoldsOutTests() {
-		return o, nil
+// unseenSets returns the test sets for some models, none of which was trained on a held-out one.
+func unseenSets(ctx context.Context, dirs []string, o data.Options) ([]data.Set, error) {
+	sets, err := testSetsFor(ctx, dirs[0], o)
+	if err != nil || !o.HoldsOutTests() {
+		return sets, err
 	}
+	for _, dir := range dirs[1:] {
+		others, err := testSetsFor(ctx, dir, o)
+		if err != nil {
+			return nil, err
+		}
+		if !reflect.DeepEqual(others, sets) {
+			return nil, fmt.Errorf("%s and %s held out different lines, so each may have been trained on the other's; "+
+				"give the test set as files", dirs[0], dir)
+		}
+	}
+	return sets, nil
+}
+
+// testSetsFor returns the test sets as the run of the model in dir has them, if it lies in one.
+func testSetsFor(ctx context.Context, dir string, o data.Options) ([]data.Set, error) {
 	run := folder{dir: filepath.Join(translate.ModelDir(dir), "..")}
-	m, err := run.readManifest()
-	if err != nil || m == nil {
-		return o, fmt.Errorf("a test set is held out of the training text, and only the run folder of %s can show that it was not trained on; "+
-			"name the run folder, or give the test set as files", dir)
+	m, _ := run.readManifest() // a model needs no run around it
+	switch {
+	case m != nil && (o.HoldsOutTests() || m.hasTestFiles(ctx, o)):
+		return m.testSets(ctx, o)
+	case o.HoldsOutTests():
+		return nil, fmt.Errorf("a test set is held out of the training text, and only the run folder of %s can show "+
+			"that it was not trained on; name the run folder, or give the test set as files", dir)
 	}
+	return data.TestSets(ctx, o)
+}
+
+// hasTestFiles reports whether the run read o's test files under rules that are no longer the newest.
+// Other files are read as well as tolk now can.
+func (m *manifest) hasTestFiles(ctx context.Context, o data.Options) bool {
+	if m.DataVersion == data.Version {
+		return false
+	}
+	files := o.TestFiles(nil)
+	files.Test, files.Base, files.BPE, files.Progress = nil, nil, data.BPEOptions{}, nil
+	inputs, err := data.Inputs(ctx, files) // reading them reports any error
+	isNew := func(now data.Input) bool {
+		return !slices.ContainsFunc(m.Inputs, func(was data.Input) bool { return was.SHA256 == now.SHA256 })
+	}
+	return err == nil && !slices.ContainsFunc(inputs, isNew)
+}
+
+// testSets reads o's test sets by the run's rules. A held-out one is the run's stored one, or else is
+// drawn again from a corpus that must be the run's.
+func (m *manifest) testSets(ctx context.Context, o data.Options) (sets []data.Set, err error) {
 	o = m.withVocabulary(o)
-	quiet := o
-	quiet.Progress = nil
-	corpus, err := data.Prepare(ctx, quiet)
+	if o.Pinned, err = m.pin(m.dir, o.Pinned); err != nil {
+		return nil, err
+	}
+	draws, err := o.DrawsTests()
 	if err != nil {
-		return o, err
+		return nil, err
 	}
-	if corpus.Fingerprint != m.Corpus {
-		err = fmt.Errorf("this seed or data section holds out other lines than the run did, and the model may have been trained on them; use %s", run.path(configFile))
+	if !draws {
+		if o.HoldsOutTests() {
+			o.Progress.Printf("the held-out lines are those in %s", filepath.Join(m.dir, heldOutFolder))
+		}
+		return data.TestSets(ctx, o)
 	}
-	return o, errors.Join(err, corpus.Close())
+	corpus, err := data.Prepare(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if corpus.Fingerprint != m.Corpus || len(m.changedHeldOut(newDataRecord(corpus))) > 0 {
+		err = fmt.Errorf("this seed or data section holds out other lines than the run did, "+
+			"and the model may have been trained on them; use %s", filepath.Join(m.dir, configFile))
+	}
+	return corpus.Test, errors.Join(err, corpus.Close())
 }
 
 // TestSets returns those of the run that o has made.
@@ -100,5 +152,5 @@ func TestSets(ctx context.Context, o Options) ([]data.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return data.TestSets(ctx, m.withVocabulary(o.DataWithBase()))
+	return m.testSets(ctx, o.DataWithBase())
 }

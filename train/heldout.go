@@ -111,7 +111,8 @@ func (h heldOutFile) read(dir string) ([]string, error) {
 // changedHeldOut names the sets that are not the ones that the run stored.
 func (d dataRecord) changedHeldOut(now dataRecord) (changes []string) {
 	for _, file := range d.HeldOut {
-		if !slices.Contains(now.HeldOut, file) {
+		same := func(other heldOutFile) bool { return other.Role == file.Role && other.SHA256 == file.SHA256 }
+		if !slices.ContainsFunc(now.HeldOut, same) {
 			changes = append(changes, fmt.Sprintf("its %s set %s would now be other lines", file.Role, file.Name))
 		}
 	}
