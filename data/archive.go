@@ -147,7 +147,8 @@ func (l *locator) members(ctx context.Context, archive cache.Archive, s *source)
 	names := slices.DeleteFunc(slices.Clone(all), packaging.MatchString)
 	if pattern != "" {
 		if names = matching(pattern, names); len(names) == 0 {
-			return nil, fmt.Errorf("%w member that matches %s, but %s", cache.ErrNoMember, pattern, cache.DescribeMembers(all))
+			return nil, fmt.Errorf("%w member that matches %s, but %s",
+				cache.ErrNoMember, pattern, cache.DescribeMembers(all))
 		}
 	} else if len(names) != 1 {
 		return nil, fmt.Errorf("it holds %s; go on through it as through a folder to say which, as in %s/%s",
@@ -160,7 +161,8 @@ func (l *locator) members(ctx context.Context, archive cache.Archive, s *source)
 func exampleMember(names, languages []string) string {
 	for _, name := range names {
 		ending := path.Ext(name)
-		if slices.ContainsFunc(languages, func(code string) bool { return lang.Match(code, strings.TrimPrefix(ending, ".")) }) {
+		isEnding := func(code string) bool { return lang.Match(code, strings.TrimPrefix(ending, ".")) }
+		if slices.ContainsFunc(languages, isEnding) {
 			return strings.TrimSuffix(name, ending) + "." + languagePlaceholder
 		}
 	}

@@ -124,7 +124,7 @@ func TestALanguageWhoseCodeIsAnEnding(t *testing.T) {
 	f := newFixture(t, 0)
 	t.Setenv("TOLK_CACHE", f.CacheDir)
 	f.writeEach("train.en:one,two")
-	for _, code := range strings.Fields("tar zip tgz gz xz csv tab xml tmx xls") {
+	for code := range strings.FieldsSeq("tar zip tgz gz xz csv tab xml tmx xls") {
 		f.write("train."+code, "a, b", "<c>")
 		for _, format := range []string{"", "text"} {
 			f.Train[0] = Corpus{Languages: []string{"en", code}, Path: "train.{lang}", Format: format}

@@ -22,21 +22,25 @@ func TestRowsThatNameTheirLanguages(t *testing.T) {
 		{name: "a.csv", content: "1,en,A dog,de,Ein Hund\n2,de,Eine Katze,en,A cat\n", want: twoPairs},
 		{name: "a.csv", content: "English,German,A dog,Ein Hund\nEnglish,German,A cat,Eine Katze\n", want: twoPairs},
 		{name: "a.tsv", content: challenge, request: columns("4", "3"), want: twoPairs},
-		{name: "a.tsv", content: "en\tde\tA dog\tEin Hund\nen\tde\tA cat\tEine Katze\n", request: columns("3", "4"), want: twoPairs},
+		{name: "a.tsv", content: "en\tde\tA dog\tEin Hund\nen\tde\tA cat\tEine Katze\n", request: columns("3", "4"),
+			want: twoPairs},
 		{name: "a.tsv", content: challenge, request: Request{Sides: 2}, want: "Ein Hund=A dog|Eine Katze=A cat"},
 		{name: "test.txt", content: challenge, request: everything, want: "Ein Hund=A dog|Eine Katze=A cat"},
 		{name: "test.txt", content: challenge, request: languages("en"), want: "A dog|A cat"},
 		{name: "test.txt", content: challenge, request: columns("eng"), want: "A dog|A cat"},
 		{name: "test.txt", content: challenge, request: Request{Sides: 1}, want: `!it has text for ["deu" "eng"]`},
-		{name: "a.csv", content: "1\tdeu\tEin Hund\n2\teng\tA cat\n3\tfra\tUn chat\n", request: languages("en"), want: "A cat"},
+		{name: "a.csv", content: "1\tdeu\tEin Hund\n2\teng\tA cat\n3\tfra\tUn chat\n", request: languages("en"),
+			want: "A cat"},
 		{name: "a.tsv", content: chinese, request: languages("zh-Hant en"), want: "貓。=A cat"},
 		{name: "a.tsv", content: chinese, request: columns("zh-*", "en"), want: "狗。=A dog|貓。=A cat"},
 		{name: "a.tsv", content: strings.ReplaceAll(challenge, "deu", "fra"), want: "!has no text for de"},
 
 		// Short words are no codes, and a header is one even above them.
 		{name: "a.tsv", content: "dog\tHund\ncat\tKatze\nbee\tBiene\n", want: "dog=Hund|cat=Katze|bee=Biene"},
-		{name: "a.tsv", content: "de\ten\nes\tit\nso\tso\nEr geht.\tHe goes.\nJa!\tYes!\n", want: "it=es|so=so|He goes.=Er geht.|Yes!=Ja!"},
-		{name: "a.csv", content: "en,de,Remarks\nA dog,Ein Hund,fine\nA cat,Eine Katze,look again\n", request: everything, want: twoPairs},
+		{name: "a.tsv", content: "de\ten\nes\tit\nso\tso\nEr geht.\tHe goes.\nJa!\tYes!\n",
+			want: "it=es|so=so|He goes.=Er geht.|Yes!=Ja!"},
+		{name: "a.csv", content: "en,de,Remarks\nA dog,Ein Hund,fine\nA cat,Eine Katze,look again\n",
+			request: everything, want: twoPairs},
 	})
 }
 
@@ -45,8 +49,10 @@ func TestATableIsNotReadAsOneSentenceALine(t *testing.T) {
 	asText.Format = Text
 	checkExamples(t, []example{
 		{name: "deu.txt", content: table, request: languages("en"), want: "!or set the format to text"},
-		{name: "deu.txt", content: table, request: asText, want: strings.ReplaceAll(strings.TrimSpace(table), "\n", "|")},
-		{name: "a.en", content: strings.Repeat("\tA\t\n\n", 6) + "B", request: languages("en"), want: strings.Repeat("A||", 6) + "B"},
+		{name: "deu.txt", content: table, request: asText,
+			want: strings.ReplaceAll(strings.TrimSpace(table), "\n", "|")},
+		{name: "a.en", content: strings.Repeat("\tA\t\n\n", 6) + "B", request: languages("en"),
+			want: strings.Repeat("A||", 6) + "B"},
 		{name: "a.csv", content: "en,de\nA dog,#N/A\n#1,#2\n", want: "A dog=|#1=#2"},
 	})
 }
@@ -59,19 +65,22 @@ func TestEveryReaderMatchesCodesByOneRule(t *testing.T) {
 		{"cmn_Hans", "zh", true}, {"arb_Arab", "ar", true}, {"nb-NO", "no", true}, {"es-MX", "es-419", true},
 		{"kor_Hang", "ko-KR", true}, {"DE", "de-DE", true}, {"Chinese (Traditional)", "zh-TW", true},
 		{"es", "gn", false}, {"pt-PT", "pt-BR", false}, {"zh-TW", "zh-Hans", false},
-		{"Portuguese (Portugal)", "pt-BR", false}, {"Chinese (Traditional)", "zh-Hans", false}, {"es (ES)", "es-MX", false},
+		{"Portuguese (Portugal)", "pt-BR", false}, {"Chinese (Traditional)", "zh-Hans", false},
+		{"es (ES)", "es-MX", false},
 	} {
 		want := "!" + c.wanted
 		if c.matches {
 			want = "one=two"
 		}
 		for name, content := range map[string]string{
-			"a.tmx":   tmx("en:one|" + c.label + ":two"),
-			"a.xlf":   strings.Replace(xliff1("<trans-unit><source>one</source><target>two</target></trans-unit>"), `"de"`, `"`+c.label+`"`, 1),
+			"a.tmx": tmx("en:one|" + c.label + ":two"),
+			"a.xlf": strings.Replace(xliff1("<trans-unit><source>one</source><target>two</target></trans-unit>"),
+				`"de"`, `"`+c.label+`"`, 1),
 			"a.jsonl": `{"en": "one", "` + c.label + `": "two"}`,
 			"a.csv":   c.label + ",en\ntwo,one\n",
 		} {
-			checkExamples(t, []example{{name: name, content: content, request: languages("en " + c.wanted), want: want}})
+			checkExamples(t, []example{{name: name, content: content, request: languages("en " + c.wanted),
+				want: want}})
 		}
 	}
 }
@@ -97,7 +106,8 @@ func TestListsOfLanguagesAndTranslations(t *testing.T) {
 	var second []ofVariants
 	for range repeats {
 		first = append(first,
-			ofLists{"1", &lists{[]string{"de", "en", "fr", "fr"}, []string{"Ein Hund", "A dog", "Un chien", "Le chien"}}},
+			ofLists{"1", &lists{[]string{"de", "en", "fr", "fr"},
+				[]string{"Ein Hund", "A dog", "Un chien", "Le chien"}}},
 			ofLists{"2", &lists{}}, ofLists{"3", nil}, ofLists{"4", &lists{[]string{"en"}, []string{"A fox"}}},
 			ofLists{"5", &lists{[]string{"en", "de"}, []string{"A cat", "Eine Katze"}}})
 		second = append(second, ofVariants{[]variant{{"de", "Ein Hund"}, {"en", "A dog"}}}, ofVariants{},
@@ -111,9 +121,11 @@ func TestListsOfLanguagesAndTranslations(t *testing.T) {
 	checkExamples(t, []example{
 		{name: "a.parquet", content: a.String(), want: want},
 		{name: "b.parquet", content: b.String(), want: want},
-		{name: "a.parquet", content: a.String(), request: languages("en it"), want: `!no text for it, but for ["de" "en" "fr"]`},
-		{name: "a.jsonl", content: `{"translation": {"language": ["de", "en"], "translation": ["Ein Hund", "A dog"]}}` + "\n" +
-			`{"language": ["de", "en"], "translation": ["A cat"]}`,
+		{name: "a.parquet", content: a.String(), request: languages("en it"),
+			want: `!no text for it, but for ["de" "en" "fr"]`},
+		{name: "a.jsonl",
+			content: `{"translation": {"language": ["de", "en"], "translation": ["Ein Hund", "A dog"]}}` + "\n" +
+				`{"language": ["de", "en"], "translation": ["A cat"]}`,
 			want: "A dog=Ein Hund|line 2: the lists of languages and translations differ in length"},
 	})
 }

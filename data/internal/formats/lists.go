@@ -11,10 +11,10 @@ type languageLists struct{ languages, texts int }
 
 // findLists looks among the dotted paths of lists. Columns that all name single texts come first.
 func (r Request) findLists(lists, singles []string) (languageLists, bool) {
-	isSingle := func(name string) bool {
-		return slices.ContainsFunc(singles, func(path string) bool { return strings.EqualFold(path, name) })
+	isElsewhere := func(name string) bool {
+		return !slices.ContainsFunc(singles, func(path string) bool { return strings.EqualFold(path, name) })
 	}
-	takesSingles := len(r.Columns) > 0 && !slices.ContainsFunc(r.Columns, func(name string) bool { return !isSingle(name) })
+	takesSingles := len(r.Columns) > 0 && !slices.ContainsFunc(r.Columns, isElsewhere)
 	if takesSingles || r.isVersion1() {
 		return languageLists{}, false
 	}

@@ -212,11 +212,12 @@ func (p *parquetFile) readList(c *parquetColumn) (texts []string, err error) {
 		texts = append(texts, text)
 		p.room -= rowCost
 		err = c.fill()
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		if err != nil || c.pending[0].RepetitionLevel() == 0 {
+		ended := errors.Is(err, io.EOF) || err == nil && c.pending[0].RepetitionLevel() == 0
+		if ended {
 			return texts, nil
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return nil, unpack.ErrExpansion

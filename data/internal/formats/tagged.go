@@ -69,7 +69,8 @@ func findTagging(r *reading, rows []record) *tagging {
 
 // hasSentences tells a table of one row from a header alone.
 func (t *tagging) hasSentences(row record) bool {
-	return slices.ContainsFunc(t.texts, func(column int) bool { return strings.ContainsAny(row.cells[column], " .!?。") })
+	isSentence := func(column int) bool { return strings.ContainsAny(row.cells[column], " .!?。") }
+	return slices.ContainsFunc(t.texts, isSentence)
 }
 
 // addRow labels each text of a row with its code.

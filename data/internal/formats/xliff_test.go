@@ -43,10 +43,12 @@ var (
 
 func TestXLIFFGivesFinishedSegments(t *testing.T) {
 	foxIn := func(unit, target string) string {
-		return fmt.Sprintf("<trans-unit %s><source>A fox</source><target %s>Ein Fuchs</target></trans-unit>", unit, target)
+		const layout = "<trans-unit %s><source>A fox</source><target %s>Ein Fuchs</target></trans-unit>"
+		return fmt.Sprintf(layout, unit, target)
 	}
 	around := func(units ...string) string {
-		return xliff1("<trans-unit>" + dog + "</trans-unit>" + strings.Join(units, "") + "<trans-unit>" + cat + "</trans-unit>")
+		return xliff1("<trans-unit>" + dog + "</trans-unit>" + strings.Join(units, "") +
+			"<trans-unit>" + cat + "</trans-unit>")
 	}
 	var examples []example
 	for _, content := range []string{
@@ -58,7 +60,8 @@ func TestXLIFFGivesFinishedSegments(t *testing.T) {
 		xliff1(paragraph(marked("1", "Ein Hund", "2", "A fox", "3", "Eine Katze"),
 			`<sdl:seg-defs><sdl:seg id="2"/></sdl:seg-defs>`)),
 		around(`<group translate="no"><group>`, foxIn("", ""), `</group></group>`, foxIn(`translate="no"`, "")),
-		around(foxIn("", `state="needs-translation"`), foxIn("", `state="new"`), foxIn(`mq:status="PartiallyEdited"`, "")),
+		around(foxIn("", `state="needs-translation"`), foxIn("", `state="new"`),
+			foxIn(`mq:status="PartiallyEdited"`, "")),
 		around(foxIn("", `state="needs-review-translation" state-qualifier="fuzzy-match"`)),
 		xliff2(`<group translate="no"><unit><segment>` + fox + `</segment></unit><unit translate="yes"><segment>` + dog +
 			`</segment></unit></group><unit translate="no"><segment>` + fox + `</segment></unit><unit><segment>` + cat +
@@ -72,7 +75,8 @@ func TestXLIFFGivesFinishedSegments(t *testing.T) {
 	checkExamples(t, append(examples,
 		example{name: "a.xlf", content: xliff1(paragraph("Drei Tiere", "")), want: "A dog A fox A cat=Drei Tiere"},
 		example{name: "a.xlf", content: xliff1(foxIn("", `state="needs-review-translation"`)), want: "A fox=Ein Fuchs"},
-		example{name: "a.xlf", content: xliff1(foxIn("", `state="new"`)), want: "!no finished translation for en and de: 1"},
+		example{name: "a.xlf", content: xliff1(foxIn("", `state="new"`)),
+			want: "!no finished translation for en and de: 1"},
 	))
 }
 
@@ -94,7 +98,8 @@ func TestCodesBetweenWords(t *testing.T) {
 	in2 := strings.Split(xliff2("<unit>"+data+"<segment><source>@</source></segment></unit>"), "@")
 	add("Hello world", inTMX[0], inTMX[1], `<ph type="tab"/>`, `<ph>\tab </ph>`, `<ut>{\line}</ut>`, "<ph>\t</ph>",
 		`<ph>&lt;br class="x"&gt;</ph>`, `<ph>&lt;BR clear=all /&gt;</ph>`, `<br class="x"/>`, `<ph>&amp;nbsp;</ph>`,
-		`<ept i="1">&lt;/li&gt;</ept><bpt i="2">&lt;li&gt;</bpt>`, `<ph x="1"/>`, `<ph>{1}</ph>`, ` <ph>&lt;tab/&gt;</ph> `)
+		`<ept i="1">&lt;/li&gt;</ept><bpt i="2">&lt;li&gt;</bpt>`, `<ph x="1"/>`, `<ph>{1}</ph>`,
+		` <ph>&lt;tab/&gt;</ph> `)
 	add("Helloworld", inTMX[0], inTMX[1], `<bpt i="1">&lt;b&gt;</bpt>`, `<ph>\-</ph>`, `<ph>&lt;wbr&gt;</ph>`, `<hi/>`)
 	add("Hello world", in1[0], in1[1], `<x ctype="x-tab"/>`, `<x equiv-text="&#9;"/>`, `<x id="7"/>`, `<x id="9"/>`,
 		`<ph>&lt;mq:ch val="&#9;" /&gt;</ph>`)
