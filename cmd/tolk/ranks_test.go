@@ -109,17 +109,38 @@ func TestRanksGetTheGradientsOfOneProcess(t *testing.T) {
 		}
 		return all
 	}
-	distance := func(got, want []float32) float64 {
-		var difference, size float64
-		for i := range want {
-			difference, size = math.Hypot(difference, float64(got[i]-want[i])), math.Hypot(size, float64(want[i]))
-		}
-		return difference / size
-	}
 	alone := gradients(0, "alone")
 	shared, undropped := distance(gradients(2, "shared"), alone), distance(gradients(0, "undropped", "--set", "model.dropout=0"), alone)
 	t.Logf("two ranks differ from one process by %.1e of the gradient's norm, and no dropout by %.1e", shared, undropped)
 	if !(shared < 1e-5 && undropped > 0.01) {
+		t.Fail()
+	}
+}
+
+// distance returns the norm of a difference, as a share of the norm of want.
+func distance(got, want []float32) float64 {
+	var difference, size float64
+	for i := range want {
+		difference, size = math.Hypot(difference, float64(got[i]-want[i])), math.Hypot(size, float64(want[i]))
+	}
+	return difference / size
+}
+
+// Each rank makes some of Muon's directions, which a GPU keeps in half precision, and fetches the others.
+func TestRanksShareMuon(t *testing.T) {
+	c := newCluster(t)
+	c.steps = 1
+	weights := func(ranks int, folder, rate string) []float32 {
+		c.wantExit(c.start(ranks, folder, "--precision", "auto", "--set", "train.muon_learning_rate="+rate,
+			"--set", "train.learning_rate=1e-9", "--set", "data.dev=[]", "--set", "data.test=[]"), 0, "Trained 1 step")
+		tensors, _, err := model.ReadSafetensors([]byte(c.read(folder, "checkpoints/step-000000001.safetensors")))
+		c.must(err)
+		return tensors["learner/weights"].Data
+	}
+	alone := weights(0, "alone", "0.1")
+	shared, unmoved := distance(weights(2, "shared", "0.1"), alone), distance(weights(0, "unmoved", "1e-9"), alone)
+	t.Logf("two ranks differ from one process by %.1e of Muon's step", shared/unmoved)
+	if !(shared < 0.2*unmoved) {
 		t.Fail()
 	}
 }
@@ -197,7 +218,7 @@ func TestRanksSurvive(t *testing.T) {
 	if os.Getenv("STANDIN_DEVICES") != "" {
 		scenario("cut-link", func(c cluster, folder string) {
 			c.Setenv("STANDIN_CUT_AT_SUM", "3")
-			c.wantExit(c.start(2, folder), 1, "ends the job: cuda:.: NCCL")
+			c.wantExit(c.start(2, folder), 1, "ends the job: .*cuda:.: NCCL")
 		})
 	}
 }

@@ -31,7 +31,7 @@ func (l HostLink) Await() error {
 }
 
 // StartAssembly gives all ranks, by the next Await, the elements from bounds[r] up to bounds[r+1] that rank r has.
-func (l HostLink) StartAssembly(t *kernel.Tensor, bounds []int) {
+func (l HostLink) StartAssembly(t *kernel.Tensor, bounds []int) error {
 	mpi, sizes := l.Group.mpi, make([]int32, l.Group.Size)
 	for rank := range sizes {
 		sizes[rank] = int32(bounds[rank+1] - bounds[rank])
@@ -39,4 +39,5 @@ func (l HostLink) StartAssembly(t *kernel.Tensor, bounds []int) {
 	l.Group.start(func() {
 		mpi.Assemble(inPlace, 0, mpi.Float, cpu.Memory(t), sizes, startsOf(sizes), mpi.Float, mpi.World)
 	})
+	return nil
 }

@@ -14,10 +14,10 @@ type Ranks struct {
 	Link   kernel.Link
 }
 
-// Assembler is a link between CPUs, for which fetching a part of Muon's work is cheaper than doing it.
+// Assembler is a link over which the ranks share out Muon's work.
 type Assembler interface {
 	// StartAssembly gives all ranks, by the next Await, the elements from bounds[r] up to bounds[r+1] that rank r has.
-	StartAssembly(t *kernel.Tensor, bounds []int)
+	StartAssembly(t *kernel.Tensor, bounds []int) error
 }
 
 // Share is consecutive sentences of a batch, and may be none.
@@ -58,7 +58,9 @@ func (l *Learner) updateTogether() error {
 		return err
 	}
 	for _, d := range l.directions {
-		l.ranks.Link.(Assembler).StartAssembly(d.all, d.bounds)
+		if err := l.ranks.Link.(Assembler).StartAssembly(d.all, d.bounds); err != nil {
+			return err
+		}
 	}
 	if err := l.ranks.Link.Await(); err != nil {
 		return err
@@ -71,6 +73,8 @@ type directions struct {
 	all    *kernel.Tensor
 	bounds []int
 	rank   int
+	// elementBytes is the size of an element of all on the device.
+	elementBytes int
 }
 
 // declareDirections returns nil if each rank is to make all of them.
@@ -78,7 +82,10 @@ func (l *Learner) declareDirections(group weights.Group) *directions {
 	if _, shared := l.ranks.Link.(Assembler); !shared {
 		return nil
 	}
-	d, matrix := directions{all: l.declare(group.Size, kernel.Activation), rank: l.ranks.Rank}, group.Rows*group.Cols
+	d := directions{
+		all: l.declare(group.Size, kernel.Activation), rank: l.ranks.Rank, elementBytes: l.device.SizeOf(kernel.Activation),
+	}
+	matrix := group.Rows * group.Cols
 	for rank := range l.ranks.Size + 1 {
 		d.bounds = append(d.bounds, group.Size/matrix*rank/l.ranks.Size*matrix)
 	}
@@ -89,7 +96,9 @@ func (l *Learner) declareDirections(group weights.Group) *directions {
 // own returns this rank's matrices, stacked.
 func (d *directions) own(cols int) *kernel.Tensor {
 	from, to := d.bounds[d.rank], d.bounds[d.rank+1]
-	return d.all.Part(from, (to-from)/cols, cols)
+	own := d.all.Part(0, (to-from)/cols, cols)
+	own.Offset += from * d.elementBytes
+	return own
 }
 
 // untilDirections parts an update into the kernels that lead to Muon's directions and the rest.

@@ -53,10 +53,11 @@ func (m *mailLink) Await() error {
 	return nil
 }
 
-func (m *mailLink) StartAssembly(t *kernel.Tensor, bounds []int) {
+func (m *mailLink) StartAssembly(t *kernel.Tensor, bounds []int) error {
 	for rank, values := range m.everyones(cpu.Memory(t)) {
 		copy(cpu.Memory(t)[bounds[rank]:], values[bounds[rank]:bounds[rank+1]])
 	}
+	return nil
 }
 
 // stepAmong takes the first step on a batch that is cut at the bounds, and returns each rank's state.

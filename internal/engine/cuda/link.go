@@ -5,6 +5,7 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"gorgonia.org/cu"
@@ -57,9 +58,11 @@ func (d *Device) Link(id []byte, rank, size int, failed func(error)) (kernel.Lin
 			return fmt.Errorf("%w; give each rank a GPU of its own, and set NCCL_DEBUG=INFO to learn more", err)
 		}
 		stop := make(chan struct{})
-		go l.watch(stop, failed)
+		var watcher sync.WaitGroup
+		watcher.Go(func() { l.watch(stop, failed) })
 		d.cleanups = append(d.cleanups, func() error {
-			stop <- struct{}{}
+			close(stop)
+			watcher.Wait()
 			return l.communicator.Close()
 		})
 		return errors.Join(d.ownEvent(&l.computed), d.ownEvent(&l.summed))
@@ -85,8 +88,28 @@ func (l *link) watch(stop <-chan struct{}, failed func(error)) {
 			return l.communicator.Fault()
 		})
 		if err != nil {
+			l.abort(err)
 			failed(err)
+			return
 		}
+	}
+}
+
+// abort frees the card of sums that would never end, and fails the device, so that nothing is made of them.
+func (l *link) abort(fault error) {
+	d, aborted := l.device, make(chan struct{})
+	go func() { // the device's lock may be held by a caller who waits for such a sum
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.failure = fault
+	}()
+	go func() {
+		defer close(aborted)
+		_ = d.inContext(l.communicator.Abort) // the fault says more than its error would
+	}()
+	select {
+	case <-aborted:
+	case <-time.After(5 * time.Second): // NCCL before 2.19 can hang here
 	}
 }
 
@@ -114,15 +137,30 @@ func (l *link) try(rank, size int) error {
 
 // StartSum implements [kernel.Link].
 func (l *link) StartSum(tensors ...*kernel.Tensor) error {
-	d, ranges := l.device, make([]nvidia.Floats, len(tensors))
+	ranges := make([]nvidia.Floats, len(tensors))
 	for i, t := range tensors {
 		ranges[i] = nvidia.Floats{Start: nvidia.Handle(addressOf(t)), Count: t.Size()}
 	}
+	return l.start(func(stream nvidia.Handle) error { return l.communicator.StartSum(stream, ranges) })
+}
+
+// StartAssembly gives all ranks, by the next Await, the elements from bounds[r] up to bounds[r+1] that rank r has.
+func (l *link) StartAssembly(t *kernel.Tensor, bounds []int) error {
+	addresses := make([]nvidia.Handle, len(bounds))
+	for i, element := range bounds {
+		addresses[i] = nvidia.Handle(addressOf(t).plus(element * l.device.SizeOf(t.Type)))
+	}
+	return l.start(func(stream nvidia.Handle) error { return l.communicator.StartAssembly(stream, addresses) })
+}
+
+// start puts an exchange on the link's stream, after the device's work so far.
+func (l *link) start(exchange func(stream nvidia.Handle) error) error {
+	d := l.device
 	return d.do(func() error {
 		if err := errors.Join(d.flush(), l.computed.Record(d.stream), l.stream.Wait(l.computed, 0)); err != nil {
 			return err
 		}
-		return l.communicator.StartSum(handleOf(l.stream), ranges)
+		return exchange(handleOf(l.stream))
 	})
 }
 

@@ -4,6 +4,7 @@ package nvidia
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -12,6 +13,7 @@ import (
 )
 
 const (
+	ncclByte  = 1 // ncclUint8
 	ncclFloat = 7 // ncclFloat32
 	ncclPlus  = 0 // ncclSum
 )
@@ -28,11 +30,13 @@ type ncclFunctions struct {
 	Join    func(comm *Handle, size int32, id ID, rank int32) int32 `c:"ncclCommInitRank"`
 	Fault   func(comm Handle, result *int32) int32                  `c:"ncclCommGetAsyncError"`
 	Destroy func(comm Handle) int32                                 `c:"ncclCommDestroy"`
+	Abort   func(comm Handle) int32                                 `c:"ncclCommAbort"`
 
 	StartGroup func() int32 `c:"ncclGroupStart"`
 	EndGroup   func() int32 `c:"ncclGroupEnd"`
 
-	Reduce func(from, into Handle, count uint64, of, operation int32, comm, stream Handle) int32 `c:"ncclAllReduce"`
+	Reduce    func(from, into Handle, count uint64, of, operation int32, comm, stream Handle) int32 `c:"ncclAllReduce"`
+	Broadcast func(from, into Handle, count uint64, of, root int32, comm, stream Handle) int32      `c:"ncclBroadcast"`
 }
 
 // NCCL is NVIDIA's library of sums between cards.
@@ -84,10 +88,13 @@ func (n *NCCL) NewID() (id ID, err error) {
 	return id, err
 }
 
-// Communicator is one rank's end of a set of linked cards.
+// Communicator is one rank's end of a set of linked cards. Any thread may call its methods.
 type Communicator struct {
-	nccl   *NCCL
+	nccl *NCCL
+
+	mu     sync.Mutex // NCCL allows one thread on a communicator at a time
 	handle Handle
+	ended  bool
 }
 
 // Join links the card of the thread's context, and waits for all ranks to do so.
@@ -102,25 +109,79 @@ type Floats struct {
 	Count int
 }
 
-// StartSum puts on a stream the sums of some ranges, in place and as one launch. The caller keeps to its thread.
+// StartSum puts on a stream the sums of some ranges, in place and as one launch.
 func (c *Communicator) StartSum(stream Handle, ranges []Floats) error {
-	call := &c.nccl.call
-	if err := c.nccl.check(call.StartGroup()); err != nil {
-		return err
-	}
-	var result int32
-	for _, r := range ranges {
-		result = cmp.Or(result, call.Reduce(r.Start, r.Start, uint64(r.Count), ncclFloat, ncclPlus, c.handle, stream))
-	}
-	return c.nccl.check(cmp.Or(result, call.EndGroup()))
+	return c.group(func(call *ncclFunctions) (result int32) {
+		for _, r := range ranges {
+			reduced := call.Reduce(r.Start, r.Start, uint64(r.Count), ncclFloat, ncclPlus, c.handle, stream)
+			result = cmp.Or(result, reduced)
+		}
+		return result
+	})
 }
 
-// Fault returns an error, such as a lost connection, that a started sum has met. Any thread may call it.
+// StartAssembly puts on a stream the copies that give all ranks rank r's bytes from bounds[r] up to bounds[r+1].
+func (c *Communicator) StartAssembly(stream Handle, bounds []Handle) error {
+	return c.group(func(call *ncclFunctions) (result int32) {
+		for rank, start := range bounds[:len(bounds)-1] {
+			bytes := uint64(bounds[rank+1] - start)
+			if bytes > 0 {
+				result = cmp.Or(result, call.Broadcast(start, start, bytes, ncclByte, int32(rank), c.handle, stream))
+			}
+		}
+		return result
+	})
+}
+
+// group makes one launch of some calls. The caller keeps to its thread.
+func (c *Communicator) group(calls func(*ncclFunctions) int32) error {
+	return c.use(func(call *ncclFunctions) int32 {
+		if result := call.StartGroup(); result != 0 {
+			return result
+		}
+		result := calls(call)
+		return cmp.Or(result, call.EndGroup())
+	})
+}
+
+var errEnded = errors.New("NCCL: the link to the other GPUs has ended")
+
+func (c *Communicator) use(work func(*ncclFunctions) int32) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ended {
+		return errEnded
+	}
+	return c.nccl.check(work(&c.nccl.call))
+}
+
+// Fault returns an error, such as a lost connection, that started work has met.
 func (c *Communicator) Fault() error {
-	var fault int32
-	result := c.nccl.call.Fault(c.handle, &fault)
-	return c.nccl.check(cmp.Or(result, fault))
+	return c.use(func(call *ncclFunctions) int32 {
+		var fault int32
+		result := call.Fault(c.handle, &fault)
+		return cmp.Or(result, fault)
+	})
 }
 
-// Close may wait for the other ranks to close theirs.
-func (c *Communicator) Close() error { return c.nccl.check(c.nccl.call.Destroy(c.handle)) }
+// Abort ends the communicator and the work that it has on the card, whose results then mean nothing.
+func (c *Communicator) Abort() error { return c.end(c.nccl.call.Abort) }
+
+// Close may wait for the other ranks to close theirs. After a fault it would wait for ever, so it then aborts.
+func (c *Communicator) Close() error {
+	if c.Fault() != nil {
+		return c.Abort()
+	}
+	return c.end(c.nccl.call.Destroy)
+}
+
+func (c *Communicator) end(with func(Handle) int32) error {
+	err := c.use(func(*ncclFunctions) int32 {
+		c.ended = true
+		return with(c.handle)
+	})
+	if errors.Is(err, errEnded) {
+		return nil
+	}
+	return err
+}
