@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,44 +11,81 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/bench"
+	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/model"
 )
 
+// benchFlags are those of tolk bench.
+type benchFlags struct {
+	bench.Options
+	device                     deviceFlags
+	translate, verify, kernels bool
+}
+
 func init() {
-	var (
-		device  deviceFlags
-		options = bench.Options{Preset: model.Presets()[0]}
-	)
+	f := benchFlags{Options: bench.Options{Preset: model.Presets()[0]}}
 	cmd := &cobra.Command{
 		Use:   "bench [PRESET [SOURCE TARGET]]",
-		Short: "Measure how fast a model trains here",
-		Long: "Measure how fast a model trains here, and print one line of JSON. PRESET is one of\n" + strings.Join(model.Presets(), ", ") +
+		Short: "Measure how fast a model trains or translates here",
+		Long: "Measure how fast a model trains or translates here, and print one line of JSON. It fails if the\n" +
+			"model does not learn. PRESET is one of\n" + strings.Join(model.Presets(), ", ") +
 			".\nWithout files, the sentences and the small vocabulary are the quickstart's.",
-		Example: "  tolk bench transformer-base train.en.gz train.it.gz --vocabulary 16000",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 2 || len(args) > 3 {
-				return fmt.Errorf("expected a preset and then two files or none; see %s --help", cmd.CommandPath())
-			}
-			if len(args) > 0 {
-				options.Preset, options.Files = args[0], args[1:]
-			}
-			opened, err := device.machine(cmd).OpenDevice()
-			if err != nil {
-				return err
-			}
-			result, err := bench.Train(cmd.Context(), opened, options)
-			if err = errors.Join(err, opened.Close()); err != nil {
-				return err
-			}
-			return textio.NewJSONEncoder(cmd.OutOrStdout(), "").Encode(result)
-		},
+		Example: "  tolk bench transformer-base train.en.gz train.it.gz --vocabulary 16000 --optimizer muon",
+		RunE:    f.run,
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&options.Tokens, "tokens", 4096, "target tokens in one update")
-	flags.IntVar(&options.Vocabulary, "vocabulary", data.DefaultBPESize, "subwords to learn")
-	flags.StringVar(&options.Optimizer, "optimizer", "adamw", "muon, adamw or adagrad")
-	flags.DurationVar(&options.Duration, "time", 5*time.Second, "how long to measure")
-	device.register(cmd)
+	flags.IntVar(&f.Tokens, "tokens", 4096, "target tokens in one update")
+	flags.IntVar(&f.Vocabulary, "vocabulary", data.DefaultBPESize, "subwords to learn")
+	flags.StringVar(&f.Optimizer, "optimizer", "adamw", "muon (the default of tolk train), adamw or adagrad")
+	flags.DurationVar(&f.Duration, "time", 5*time.Second, "how long to measure")
+	flags.BoolVar(&f.kernels, "kernels", false, "also print a GPU's time by kernel in one update, to standard error")
+	flags.BoolVar(&f.verify, "verify", false, "time nothing, and compare one update of Muon with the CPU's in float32")
+	flags.BoolVar(&f.translate, "translate", false, "time beam search in place of training")
+	flags.IntVar(&f.Sentences, "sentences", 200, "lines to translate, with --translate")
+	flags.StringVar(&f.Export, "export", "", "with --translate, a new folder for the model in Hugging Face's format")
+	cmd.MarkFlagsMutuallyExclusive("kernels", "verify", "translate")
+	cmd.MarkFlagsMutuallyExclusive("optimizer", "verify", "translate")
+	f.device.register(cmd)
 	root.AddCommand(cmd)
+}
+
+func (f *benchFlags) run(cmd *cobra.Command, args []string) error {
+	if len(args) == 2 || len(args) > 3 {
+		return fmt.Errorf("expected a preset and then two files or none; see %s --help", cmd.CommandPath())
+	}
+	if f.Export != "" && !f.translate {
+		return errors.New("--export writes the model that --translate times; give both")
+	}
+	if len(args) > 0 {
+		f.Preset, f.Files = args[0], args[1:]
+	}
+	if f.kernels {
+		f.Kernels = cmd.ErrOrStderr()
+	}
+	result, err := f.measure(cmd.Context(), f.device.machine(cmd).Engine())
+	if err != nil {
+		return err
+	}
+	return textio.NewJSONEncoder(cmd.OutOrStdout(), "").Encode(result)
+}
+
+func (f *benchFlags) measure(ctx context.Context, chosen engine.Options) (result any, err error) {
+	if f.translate {
+		return bench.Translate(ctx, chosen, f.Options)
+	}
+	device, err := engine.Open(chosen)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, device.Close()) }()
+	if !f.verify {
+		return bench.Train(ctx, device, f.Options)
+	}
+	reference, err := engine.Open(engine.Options{Device: "cpu", Precision: "float32", Threads: chosen.Threads})
+	if err != nil {
+		return nil, err
+	}
+	result, err = bench.Verify(ctx, device, reference, f.Options)
+	return result, errors.Join(err, reference.Close())
 }

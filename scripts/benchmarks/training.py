@@ -17,10 +17,12 @@ class Workload:
     vocabulary: int
     peer_steps: int
     precisions: tuple[str, ...] = ("float32",)
+    optimizer: str = "adamw"
 
 
 WORKLOADS = {
     "tiny": Workload("transformer-tiny", "multi30k/raw", "de", 8000, 12, ("float32", "bf16")),
+    "tiny-muon": Workload("transformer-tiny", "multi30k/raw", "de", 8000, 12, ("float32", "bf16"), "muon"),
     "base": Workload("transformer-base", "bible", "it", 16000, 3, ("float32", "bf16")),
     "gru-small": Workload("gru-small", "multi30k/raw", "de", 8000, 8),
     "gru": Workload("gru", "bible", "it", 16000, 3),
@@ -66,7 +68,7 @@ class Training:
         return statistics.median(float(row["wps"]) for row in rows[1:])
 
     def measure(self, name: str, precision: str) -> Speeds:
-        """With AdamW, at the tokens per update that PyTorch reports."""
+        """At the tokens per update that PyTorch reports."""
         h, w, blas = self.h, WORKLOADS[name], self.h.blas
         files = [h.data / w.corpus / f"train.{language}.gz" for language in ("en", w.target)]
         with_fairseq = (name, precision) == ("tiny", "float32") and programs("fairseq", blas).exists()
@@ -74,10 +76,12 @@ class Training:
             self.prepare_fairseq(files, w.vocabulary)
         ours, peers = [], dict[str, list[float]]()
         for _ in range(h.rounds):
-            torch = h.peer(blas, precision, name, *files, "--steps", w.peer_steps)
+            optimizer = ("--optimizer", w.optimizer)
+            torch = h.peer(blas, precision, name.removesuffix("-muon"), *files, "--steps", w.peer_steps, *optimizer)
             peers.setdefault("PyTorch", []).append(torch["target_tokens_per_second"])
             ours.append(json.loads(h.run(h.tolk, "bench", w.preset, *files, "--device", "cpu", "--precision", precision,
-                                         "--vocabulary", w.vocabulary, "--tokens", torch["tokens_per_step"])))
+                                         "--vocabulary", w.vocabulary, "--tokens", torch["tokens_per_step"],
+                                         *optimizer)))
             if with_fairseq:
                 peers.setdefault("fairseq", []).append(self.fairseq())
         speed, gflops = (statistics.median(run[key] for run in ours) for key in ("target_tokens_per_second", "gflops"))
