@@ -266,7 +266,7 @@ stage_recipe() {
   expect "it has a test score" [ -n "$(bleu_of gpu)" ]
   expect "its losses follow the CPU's" follows gpu cpu
   check 90 "an update of tiny is the CPU's" bench tiny --verify --tokens 256
-  check 90 "tolk bench trains" bench tiny --tokens 64 --time 1ms --optimizer muon
+  check 90 "tolk bench has a table of kernels" says '^cross_entropy +1 ' bench tiny --tokens 64 --time 1ms --kernels
 }
 
 stage_diagnosis() {

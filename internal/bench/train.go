@@ -40,7 +40,10 @@ func Train(ctx context.Context, device engine.Device, o Options) (Result, error)
 	})
 }
 
-var errNoFall = errors.New("the loss did not fall")
+var (
+	errNoFall    = errors.New("the loss did not fall")
+	errNoProfile = errors.New("only a GPU keeps its time by kernel; choose --device cuda")
+)
 
 func (w *workload) train(ctx context.Context, device engine.Device) (Result, error) {
 	learner, err := w.newLearner(device)

@@ -99,6 +99,12 @@ func Large() []Case {
 	t.add("scan of a GRU", "of 256 steps", oneSigned(scanGRU(long)))
 	t.add("scan with attention", "of 256 steps", oneSigned(scanAttention(long, 37)))
 	t.add("scan with attention", "to 256 keys", scanAttention(scanSize{16, []int{3, 3, 2}}, 256))
+	shrinking := scanSize{width: 16}
+	for rows := 200; rows > 0; rows -= 5 {
+		shrinking.steps = append(shrinking.steps, rows)
+	}
+	t.add("scan of a GRU", "from 200 rows down to 5", scanGRU(shrinking))
+	t.add("scan with two states", "from 200 rows down to 5", scanTwoStates(shrinking))
 
 	// 16,400 rows are rounded up to 17,408. A product reads the padding, so these cases end in one.
 	sentences := slices.Repeat([]int32{25}, 656)
