@@ -126,7 +126,8 @@ func (c Corpus) writtenCodes() []string {
 func (p *plan) noteSpellings(c *corpus) {
 	for _, col := range c.columns {
 		if written := col.source.request.Languages[col.side]; written != col.language && !c.heldOut {
-			p.notices = append(p.notices, fmt.Sprintf("data.%s: the %s of %s is taken for %s", c.role, written, c.name, col.language))
+			notice := fmt.Sprintf("data.%s: the %s of %s is taken for %s", c.role, written, c.name, col.language)
+			p.notices = append(p.notices, notice)
 		}
 	}
 }

@@ -100,7 +100,8 @@ func (b *builder) checkKept(s stream, t tally) error {
 		lack = "no usable line"
 	}
 	causes := loss{s, streamSummary{Dropped: t.dropped()}}.causes(b.options.Filter)
-	return fmt.Errorf("data.%s: %s has %s (dropped: %s). %s", s.corpus.role, s.corpus.name, lack, describeDropped(t.dropped()), causes)
+	return fmt.Errorf("data.%s: %s has %s (dropped: %s). %s",
+		s.corpus.role, s.corpus.name, lack, describeDropped(t.dropped()), causes)
 }
 
 // screenRatio marks the pairs of a stream that have one side far longer than the other.
@@ -124,11 +125,12 @@ func (b *builder) writeStream(s stream, ids []store.Rows[int32], out *store.Stor
 	sources, targets := ids[s.source], ids[s.target]
 	kept, dropped := store.NewWriter[uint32](out, keptArray(s.index)), newDroppedWriter(out, s.index)
 	result := streamSummary{Read: sources.Len()}
+	isUnasked := func(column, line int) bool { return b.unasked.has(b.forms(b.raw(column, line))) }
 	var t tally
 	for line := range sources.Len() {
 		v := b.verdict(s, line)
 		t[v]++
-		if v == dropOverlap && b.unasked.has(b.forms(b.raw(s.source, line))) != b.unasked.has(b.forms(b.raw(s.target, line))) {
+		if v == dropOverlap && isUnasked(s.source, line) != isUnasked(s.target, line) {
 			result.SharedWithUnasked++
 		}
 		if v != keep {

@@ -68,7 +68,8 @@ func (p *Prepared) Inspect(ctx context.Context) (Inspection, error) {
 		Report: p.Report, Sets: p.setSizes(), Lengths: p.histograms(), Languages: p.splittings(), Examples: p.examples(),
 		Warnings: append([]Warning{}, p.warnings...),
 	}
-	in.Warnings = append(in.Warnings, slices.Concat(findSwaps(specimens), findDisagreements(specimens), findLookAlikes(specimens))...)
+	sampled := slices.Concat(findSwaps(specimens), findDisagreements(specimens), findLookAlikes(specimens))
+	in.Warnings = append(in.Warnings, sampled...)
 	slips, err := p.findMisalignments(ctx)
 	in.Warnings = append(in.Warnings, slips...)
 	return in, err

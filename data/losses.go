@@ -52,8 +52,8 @@ func (l loss) causes(f Filter) string {
 		Empty:       "have an empty side; check the corpus's files and columns",
 		HeldOut:     "are held out; lower holdout under data.dev or data.test",
 		Overlap:     "share a sentence with a dev or test set; check that data.dev and data.test are other text",
-		TooLong: fmt.Sprintf("have more than %d subwords on a side; split them into sentences, or raise data.max_length",
-			f.MaxLength),
+		TooLong: fmt.Sprintf("have more than %d subwords on a side; "+
+			"split them into sentences, or raise data.max_length", f.MaxLength),
 		Duplicate:     "repeat an earlier pair; data.drop_duplicates: false keeps them",
 		Untranslated:  "are the same on both sides; check the files, or turn off data.drop_untranslated",
 		WrongLanguage: "seem to be in another language; check the languages, or turn off data.drop_wrong_language",

@@ -105,7 +105,8 @@ func (j *job) measure(ctx context.Context, dir string) (size Size, err error) {
 	if j.tables, err = quiet.readTables(); err != nil {
 		return Size{}, err
 	}
-	// The default limits on subwords drop few pairs, or else training is refused. Others are tried with provisional ones.
+	// The default limits on subwords drop few pairs, or else training is refused.
+	// Stricter ones are tried with provisional subwords.
 	f := j.options.Filter
 	needsSubwords := f.MinAlignment != nil || f.MaxLength < DefaultMaxLength || f.MaxRatio < DefaultMaxRatio
 	err = j.withScreenedText(ctx, dir, func(b *builder, out *store.Store) error {

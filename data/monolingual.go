@@ -122,8 +122,8 @@ func (t Text) From(first int) iter.Seq2[string, error] {
 			return nil
 		})
 		if len(kept) > 0 {
-			changed := fmt.Errorf("%s has changed since the run began; put back what it read, or start again in a new folder",
-				RedactURL(t.source.path))
+			changed := fmt.Errorf("%s has changed since the run began; "+
+				"put back what it read, or start again in a new folder", RedactURL(t.source.path))
 			yield("", cmp.Or(err, changed))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -75,7 +76,8 @@ func (p Pinned) pinnedTable(c *corpus) table {
 // FileLog remembers the content of the files that preparations have read. The zero value is empty.
 // It is safe for concurrent use.
 type FileLog struct {
-	hashes sync.Map // []string by [2]string: the root and a path
+	// hashes are by the root, a path and its languages, which may choose among an archive's members.
+	hashes sync.Map
 }
 
 // check notes the files of a source, or compares them with its earlier ones.
@@ -84,7 +86,7 @@ func (l *FileLog) check(root string, s *source) error {
 	for _, f := range s.files {
 		now = append(now, f.sha256)
 	}
-	noted, _ := l.hashes.LoadOrStore([2]string{root, s.path}, now)
+	noted, _ := l.hashes.LoadOrStore([3]string{root, s.path, strings.Join(s.request.Languages, ",")}, now)
 	was := noted.([]string)
 	const remedy = "put back what the earlier training read, or start again in a new folder"
 	if len(was) != len(now) {

@@ -59,18 +59,6 @@ func Inputs(ctx context.Context, o Options) ([]Input, error) {
 // HoldsOutTests reports whether a test set is held out of the training text.
 func (o Options) HoldsOutTests() bool { return slices.ContainsFunc(o.Test, Corpus.isHoldout) }
 
-// HeldOutTests returns the test sets that [Prepare] would hold out, for [Pinned.HeldOut].
-func HeldOutTests(ctx context.Context, o Options) ([]HeldOutSet, error) {
-	if !o.HoldsOutTests() {
-		return nil, nil
-	}
-	p, err := Prepare(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(p.Pinned.HeldOut, func(s HeldOutSet) bool { return s.Role != roleTest }), p.Close()
-}
-
 // DrawsTests reports whether a test set is held out and not pinned.
 func (o Options) DrawsTests() (bool, error) {
 	p, err := newPlan(o)

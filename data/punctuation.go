@@ -101,7 +101,7 @@ func (h habits) shareWith(ways []way) float64 {
 // sortedWays returns the commonest first.
 func (h habits) sortedWays() []way {
 	return slices.SortedFunc(maps.Keys(h.ways), func(a, b way) int {
-		return cmp.Or(cmp.Compare(h.ways[b], h.ways[a]), cmp.Compare(a.written, b.written), countTrue(a.final)-countTrue(b.final))
+		return cmp.Or(h.ways[b]-h.ways[a], cmp.Compare(a.written, b.written), countTrue(a.final)-countTrue(b.final))
 	})
 }
 
@@ -154,7 +154,8 @@ func (p *Prepared) findUnlikeDev(specimens []specimen) (warnings []Warning) {
 				continue
 			}
 			for _, fault := range p.compareHabits(habitsOf(s.text[s.side(code)]), dev, scored[role]) {
-				message := fmt.Sprintf("%s: its %s text is tokenised or spelled unlike that of data.%s: %s", s, code, role, fault)
+				message := fmt.Sprintf("%s: its %s text is tokenised or spelled unlike that of data.%s: %s",
+					s, code, role, fault)
 				warnings = append(warnings, Warning{Kind: "unlike_dev", Message: message})
 			}
 		}
@@ -169,8 +170,8 @@ func (p *Prepared) compareHabits(train, dev habits, allDev map[string][]string) 
 	}
 	shares := []float64{train.share(train.capitals), dev.share(dev.capitals)}
 	if slices.Min(shares) <= rareWay && slices.Max(shares) >= usualWay {
-		faults = append(faults, fmt.Sprintf("%.0f%% of its lines have a capital, against %.0f%%; give both in the same case",
-			100*shares[0], 100*shares[1]))
+		const format = "%.0f%% of its lines have a capital, against %.0f%%; give both in the same case"
+		faults = append(faults, fmt.Sprintf(format, 100*shares[0], 100*shares[1]))
 	}
 	foreign, rules := foreignWays(train, dev)
 	if len(foreign) == 0 {

@@ -28,17 +28,17 @@ func (f *fixture) followAdvice(message string) {
 	must(f.t, json.Unmarshal([]byte(strings.TrimSuffix(rules, "}\n")), &f.Text.Replace))
 }
 
-func pairsOf(n int, pair func(i int) [2]string) (pairs [][2]string) {
+// numberedPairs puts each pair's number in place of #.
+func numberedPairs(n int, source, target string) (pairs [][2]string) {
 	for i := range n {
-		pairs = append(pairs, pair(i))
+		number := strings.NewReplacer("#", fmt.Sprint(i))
+		pairs = append(pairs, [2]string{number.Replace(source), number.Replace(target)})
 	}
 	return pairs
 }
 
 func TestLosingMuchOfACorpusIsExplained(t *testing.T) {
-	paragraphs := pairsOf(300, func(i int) [2]string {
-		return [2]string{strings.Repeat(fmt.Sprint("so ", i, " "), 150), strings.Repeat(fmt.Sprint("da ", i, " "), 150)}
-	})
+	paragraphs := numberedPairs(300, strings.Repeat("so # ", 150), strings.Repeat("da # ", 150))
 	for name, c := range map[string]struct {
 		set     func(*fixture)
 		want    string
@@ -49,8 +49,8 @@ func TestLosingMuchOfACorpusIsExplained(t *testing.T) {
 			f.Dev, f.Test = nil, []Corpus{{Holdout: 1000}}
 		}, "keeps only 57 of its 1060 en>de pairs: 1003 (held_out) are held out; lower holdout", false},
 		"repeats": {func(f *fixture) {
-			f.writeTraining(0, pairsOf(5000, func(i int) [2]string { return [2]string{fmt.Sprint("a", i%200), fmt.Sprint("b", i%200)} })...)
-		}, "keeps only 200 of its 5000 en>de pairs: 4800 (duplicate) repeat an earlier pair; data.drop_duplicates", false},
+			f.writeTraining(0, slices.Repeat(numberedPairs(200, "a #", "b #"), 25)...)
+		}, "200 of its 5000 en>de pairs: 4800 (duplicate) repeat an earlier pair; data.drop_duplicates", false},
 		"the default length": {func(f *fixture) { f.writeTraining(20, paragraphs...) }, "raise data.max_length", true},
 		"a given length": {func(f *fixture) {
 			f.writeTraining(20, paragraphs...)
@@ -61,7 +61,7 @@ func TestLosingMuchOfACorpusIsExplained(t *testing.T) {
 			f.Pinned.Version = firstVersion
 		}, "raise data.max_length", false},
 		"the default dev set": {func(f *fixture) {
-			f.writeTraining(5, pairsOf(500, func(i int) [2]string { return [2]string{fmt.Sprint("fine ", i), "gut"} })...)
+			f.writeTraining(5, numberedPairs(500, "fine #", "gut")...)
 			f.Dev = nil
 		}, "the dev set that is held out by default; give data.dev", true},
 	} {
@@ -81,12 +81,14 @@ func TestLosingMuchOfACorpusIsExplained(t *testing.T) {
 
 func TestEntitiesAreCountedAndMended(t *testing.T) {
 	f := newFixture(t, 0)
-	f.writeTraining(60, pairsOf(40, func(i int) [2]string { return [2]string{fmt.Sprint("water ", i), fmt.Sprint("d&apos;eau ", i)} })...)
+	f.writeTraining(60, numberedPairs(40, "water #", "d&apos;eau #")...)
 	f.prepare()
-	contains(t, f.messages.String(), "warning: 40 of the 100 de lines of train (data.train) have HTML entities such as &apos;")
+	contains(t, f.messages.String(),
+		"warning: 40 of the 100 de lines of train (data.train) have HTML entities such as &apos;")
 
 	f.Text.Replace = [][2]string{{"&amp;", "&"}, {"ß", "ss"}}
-	f.writeTraining(0, [2]string{"R&D; a &lt; b &amp; c", "l&amp;apos;eau&#10;&#xE9;"}, [2]string{"&quot;&notable;&#34;", "groß"})
+	f.writeTraining(0,
+		[2]string{"R&D; a &lt; b &amp; c", "l&amp;apos;eau&#10;&#xE9;"}, [2]string{"&quot;&notable;&#34;", "groß"})
 	f.followAdvice(f.warnings("entities"))
 	equal(t, "after the rule", f.warnings("entities"), "")
 	equal(t, "pairs", slices.Collect(f.prepare().Pairs()), []Pair{
@@ -149,7 +151,10 @@ func TestNoLanguageLosesPairsForBeingUnknown(t *testing.T) {
 	f, text := newFixture(t, 0), captions(t, 1000, "en", "de")
 	f.Filter.DropWrongLanguage = true
 	// German in other letters is a language that nothing knows.
-	for name, letters := range map[string]string{"Kazakh's": "абцдефгхійклмнопқрстуғвңызәөүш", "Han": "一二三四五六七八九十人大天山水火木金土日月上下中小手口目田力"} {
+	for name, letters := range map[string]string{
+		"Kazakh's": "абцдефгхійклмнопқрстуғвңызәөүш",
+		"Han":      "一二三四五六七八九十人大天山水火木金土日月上下中小手口目田力",
+	} {
 		respelled := strings.Map(func(r rune) rune {
 			if i := slices.Index([]rune("abcdefghijklmnopqrstuvwxyzäöüß"), r); i >= 0 {
 				return []rune(letters)[i]
@@ -187,7 +192,7 @@ func TestMeasureCountsWhatIsKept(t *testing.T) {
 	}
 
 	f.writeTraining(500, slices.Concat(slices.Repeat([][2]string{{"alone", ""}}, 300),
-		pairsOf(200, func(i int) [2]string { return [2]string{fmt.Sprint("Same ", i), fmt.Sprint("same ", i)} }))...)
+		numberedPairs(200, "Same #", "same #"))...)
 	f.Dev, f.Filter = []Corpus{}, Filter{DropCopies: true, MaxLength: 8}
 	equal(t, "pairs after the filters", measure().Pairs, int64(f.prepare().Report.Corpora[0].Kept))
 	equal(t, "work left behind", f.cached("sizes/*.work"), nil)

@@ -103,7 +103,8 @@ func (h heldOutFile) read(dir string) ([]string, error) {
 		return nil, err
 	}
 	if hashText(string(content)) != h.SHA256 {
-		return nil, fmt.Errorf("%s is not as the run wrote it; restore it from a copy, or remove it to have it drawn again", path)
+		return nil, fmt.Errorf("%s is not as the run wrote it; "+
+			"restore it from a copy, or remove it to have it drawn again", path)
 	}
 	return strings.Split(strings.TrimSuffix(string(content), "\n"), "\n"), nil
 }

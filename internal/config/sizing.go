@@ -128,7 +128,8 @@ func (c *Config) sized(size data.Size) map[string]string {
 	return values
 }
 
-// warmupSteps returns the warm-up that a run will have if its preset is left to be this one. The default grows with the width.
+// warmupSteps returns the warm-up that a run will have if its preset is left to be this one.
+// The default grows with the width.
 func (c *Config) warmupSteps(preset string) float64 {
 	steps := float64(orZero(c.Train.WarmupSteps))
 	shape, err := model.Preset(preset)

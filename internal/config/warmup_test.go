@@ -14,7 +14,8 @@ func TestNoDefaultBudgetIsShorterThanItsWarmup(t *testing.T) {
 			batch := min(int64(o.Budget.BatchTokens+20*o.Budget.BatchSentences), size.Tokens)
 			steps := o.Budget.Epochs * float64(size.Tokens) / float64(batch)
 			if steps < 1.99*float64(o.Schedule.WarmupSteps) {
-				t.Errorf("%d pairs with %s get %.0f updates, and %d of warm-up", pairs, set, steps, o.Schedule.WarmupSteps)
+				t.Errorf("%d pairs with %s get %.0f updates, and %d of warm-up",
+					pairs, set, steps, o.Schedule.WarmupSteps)
 			}
 		}
 	}
