@@ -18,7 +18,8 @@ func TestAncestryTakesTheLowestSlotsThatNoHypothesisNeeds(t *testing.T) {
 		for range 2 { // batches
 			var paths [][]int32
 			for position := range steps {
-				h := &hypotheses{position: position, sentences: make([]int32, rapid.IntRange(1, mostRows).Draw(t, "rows"))}
+				rows := rapid.IntRange(1, mostRows).Draw(t, "rows")
+				h := &hypotheses{position: position, sentences: make([]int32, rows)}
 				next := make([][]int32, len(h.sentences))
 				for row := 0; row < len(next) && position > 0; row++ {
 					h.parents = append(h.parents, rapid.Int32Range(0, int32(len(paths)-1)).Draw(t, "parent"))

@@ -106,7 +106,8 @@ func (l *loop) settle() error {
 	return l.record(validationRow{Kind: "validation", validation: v, Epoch: s.epochs, Best: improved})
 }
 
-// usesPatience is false while scores say little of what is to come: in the warm-up, and until each direction is learned.
+// usesPatience is false while scores say little of what is to come: in the warm-up, and until each
+// direction is learned.
 func (l *loop) usesPatience(step int) bool {
 	return step > l.options.Schedule.WarmupSteps && len(l.Best.Unlearned) == 0
 }

@@ -38,7 +38,8 @@ func TestWorkingAsideRecordsTheSameRun(t *testing.T) {
 			err := l.run(t.Context())
 			var states []string
 			for _, c := range f.checkpoints {
-				states = append(states, fmt.Sprint(c.state.Step, c.state.Rows, c.state.Validated, c.state.Stale, c.best))
+				s := c.state
+				states = append(states, fmt.Sprint(s.Step, s.Rows, s.Validated, s.Stale, c.best))
 			}
 			return fmt.Sprint(err, f.rows, f.models, states)
 		}

@@ -38,7 +38,8 @@ func TestNewWeightsTranslateAsANewTranslatorDoes(t *testing.T) {
 			if err := warm.SetWeights(later); err != nil {
 				t.Fatal(err)
 			}
-			if got, want := output(warm), output(translatorOf(t, later, precision)); !slices.Equal(got, want) || slices.Equal(got, before) {
+			got, want := output(warm), output(translatorOf(t, later, precision))
+			if !slices.Equal(got, want) || slices.Equal(got, before) {
 				t.Errorf("%s in %s gave %q, and now %q; want %q", name, precision, before, got, want)
 			}
 			if warm.SetWeights(other) == nil {

@@ -49,7 +49,7 @@ func Cases() []Case {
 		t.add("scans side by side", size, scanBothWays(size))
 	}
 	// These rows shrink from one window of a GPU's steps to the next.
-	shrinking := scanSize{8, slices.Concat([]int{40, 40, 33, 30, 21, 20, 20, 18, 17, 16, 9}, slices.Repeat([]int{2}, 7))}
+	shrinking := scanSize{8, []int{40, 40, 33, 30, 21, 20, 20, 18, 17, 16, 9, 2, 2, 2, 2, 2, 2, 2}}
 	t.add("scans side by side", "over three windows", scanBothWays(shrinking))
 	for _, lengths := range [][]int32{{1}, {3, 70, 1, 33, 2, 2, 2, 2, 5}} {
 		t.add("extend ancestry", lengths, extendAncestry(lengths))

@@ -61,7 +61,8 @@ func deferredGradients(loop *kernel.Loop) (list []kernel.Kernel) {
 func (l *lowering) memoryGrad(k *memoryGrad) {
 	l.beginSum(k.DKeys)
 	l.beginSum(k.DValues)
-	inputs := []any{l.stepAt(k.Queries.Extent, 0), l.additiveOperands(k.Additive, k.Weights), l.at(k.DScores), l.reals(k.DY)}
+	steps := l.stepAt(k.Queries.Extent, 0)
+	inputs := []any{steps, l.additiveOperands(k.Additive, k.Weights), l.at(k.DScores), l.reals(k.DY)}
 	outputs := l.reals(k.DKeys, k.DValues)
 	m, cols := l.general(inputs, outputs), k.Queries.Cols
 	strips := ceilDiv(max(cols, k.Values.Cols), 32*m.Lanes)

@@ -31,7 +31,6 @@ func (l *lowering) heads(h kernel.Heads) (args []any, shares int) {
 // attend takes the tensor cores where they can be had. There each head of a sentence has a warp in
 // each of so many blocks, which share its tiles.
 func (l *lowering) attend(name string, h kernel.Heads, blocksToAHead int, more ...any) {
-	const mostRows = 1<<16 - 1 // of a grid
 	inputs, shares := l.heads(h)
 	m := l.general(inputs, more)
 	tiled := kernels.Module{Precision: m.Precision, Lanes: m.Lanes, Head: h.Width / h.Count}
@@ -39,7 +38,9 @@ func (l *lowering) attend(name string, h kernel.Heads, blocksToAHead int, more .
 		l.callIn(m, name, blocks(h.Count, shares), inputs, more)
 		return
 	}
-	l.callIn(tiled, name, blocks(blocksToAHead, min(mostRows, ceilDiv(32*h.Count*shares, tiled.Threads()))), inputs, more)
+	// More blocks than fill the card twice would mostly find that there is no sentence left for them.
+	headGroups := min(ceilDiv(2*l.fullCard(), blocksToAHead), ceilDiv(32*h.Count*shares, tiled.Threads()))
+	l.callIn(tiled, name, blocks(blocksToAHead, headGroups), inputs, more)
 }
 
 // tileShares is the number of warps that share the tiles of a head.

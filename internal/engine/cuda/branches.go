@@ -105,8 +105,10 @@ func assignBranches(tasks []task) {
 // chooseBranch returns the branch that ends with a task whose heir this one is. Failing that, it takes
 // the one on which it delays the shortest path, and of those the one that has rested longest.
 func (g dependencies) chooseBranch(task int, tails []int) int {
-	if branch := slices.IndexFunc(tails, func(tail int) bool { return tail >= 0 && g.heir[tail] == task }); branch >= 0 {
-		return branch
+	for branch, tail := range tails {
+		if tail >= 0 && g.heir[tail] == task {
+			return branch
+		}
 	}
 	delayed := func(tail int) int {
 		if tail < 0 || g.heir[tail] < task {

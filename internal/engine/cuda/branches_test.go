@@ -42,7 +42,8 @@ func TestTasksThatShareMemoryKeepTheirOrder(t *testing.T) {
 func TestGrowingTheScratchKeepsTheGraphs(t *testing.T) {
 	d := OpenForTest(t, Options{})
 	layout := kernel.Layout{Rows: 40, Cols: 8}
-	x, sum := Must(kernel.NewTensor(d, layout))(t), Must(kernel.NewTensor(d, kernel.Layout{Rows: 1, Cols: 8, Type: kernel.Float}))(t)
+	x := Must(kernel.NewTensor(d, layout))(t)
+	sum := Must(kernel.NewTensor(d, kernel.Layout{Rows: 1, Cols: 8, Type: kernel.Float}))(t)
 	defer x.Buffer.Free()
 	defer sum.Buffer.Free()
 	program := Must(d.Compile([]kernel.Kernel{&kernel.ColumnSum{X: x, Sum: sum}}))(t)

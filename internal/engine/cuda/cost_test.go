@@ -36,7 +36,7 @@ func preset(t *testing.T, name string, pieces int) *model.Model {
 	}, cuda.Must(bpe.Learn(t.Context(), counter, bpe.LearnOptions{Size: pieces}))(t)))(t)
 }
 
-// sentences returns just short of so many tokens. Their lengths are those of verses: 33 on average, and up to 100 or so.
+// sentences returns just short of so many tokens. Like verses, they have 33 on average, and up to 100 or so.
 func sentences(seed uint64, tokens int) (batch [][]int32) {
 	random := rand.New(rand.NewPCG(seed, 2))
 	for length := 40; length <= tokens; length = int(math.Exp(3.42 + 0.42*random.NormFloat64())) {
@@ -56,7 +56,8 @@ var counted = []string{
 	"draining waits", "pacing waits", "captures", "allocations",
 }
 
-// counter skips products, and kernels too unless their bytes are being counted. It returns how the counts grow in a call.
+// counter skips products, and kernels too unless their bytes are being counted.
+// It returns how the counts grow in a call.
 func counter(t *testing.T) func(call func()) map[string]float64 {
 	t.Helper()
 	count := cuda.NeedStandIn(t).Count
@@ -119,7 +120,8 @@ func TestTheCostOfATrainingStep(t *testing.T) {
 			drained()
 			work := grown(drained)
 			perStep(t, work, float64(steps))
-			if work["launches on the longest path"] > w.path || work["graph launches"] > w.graphs || work["uploads"] != 1 {
+			tooLong := work["launches on the longest path"] > w.path || work["graph launches"] > w.graphs
+			if tooLong || work["uploads"] != 1 {
 				t.Errorf("a step should have one upload, at most %v graphs and a path of %v launches", w.graphs, w.path)
 			}
 			if w.preset == "gru" {

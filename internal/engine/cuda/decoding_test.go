@@ -43,3 +43,19 @@ func TestAConstrainedEnsembleGivesTheCPUsOutput(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestNewWeightsKeepATranslatorsGraphs(t *testing.T) {
+	count := cuda.NeedStandIn(t).Count
+	m, sources := memorized(t, testmodel.New(t, aligned["aligned transformer"]))
+	o := translate.Options{Beam: 1, MaxLengthRatio: 1}
+	translator := cuda.Must(translate.New(m.Initialized(2), translate.WithDevice("cuda")))(t)
+	defer func() { cuda.Check(t, translator.Close()) }()
+	cuda.Must(translator.Translate(t.Context(), sources[:1], o))(t)
+
+	before := count("captures") + count("allocations")
+	cuda.Check(t, translator.SetWeights(m))
+	got := cuda.Must(translator.Translate(t.Context(), sources[:1], o))(t)
+	if made := count("captures") + count("allocations") - before; made > 0 || got[0] != "Il gatto." {
+		t.Errorf("it made %v graphs or allocations, and gave %q", made, got)
+	}
+}

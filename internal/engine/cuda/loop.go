@@ -154,9 +154,10 @@ func (w window) lower(l *lowering) {
 
 // lowerRows adds row-wise launches that work on the step that is left and the one that is entered.
 func (w window) lowerRows(l *lowering, launches []rowLaunch, left, entered int) {
+	steps, stage := l.stepAt(w.extent, 0), w.stages[w.stageRows]
 	for _, r := range launches {
 		over := blocks(ceilDiv(w.rows*r.across, r.module.Threads()), r.chains)
-		l.callIn(r.module, "run_chains", over, r.table, l.stepAt(w.extent, 0), left, entered, w.stages[w.stageRows], w.stageRows)
+		l.callIn(r.module, "run_chains", over, r.table, steps, left, entered, stage, w.stageRows)
 	}
 }
 

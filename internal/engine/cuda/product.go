@@ -118,7 +118,8 @@ func (l *lowering) product(k *kernel.Product) {
 	} else {
 		l.multiply(a, b, raw, false)
 	}
-	l.each("finish_product", l.rowsOf(k.C), c.cols, raw.start, size == 4, raw.stride, l.floats(k.Bias), int(k.Function), l.addsTo(k.C), l.reals(k.C))
+	l.each("finish_product", l.rowsOf(k.C), c.cols, raw.start, size == 4, raw.stride,
+		l.floats(k.Bias), int(k.Function), l.addsTo(k.C), l.reals(k.C))
 }
 
 // multiplyBoth starts two kernels as one batch, if they are plain products of one shape whose operands

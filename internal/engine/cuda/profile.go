@@ -46,7 +46,9 @@ func (d *Device) Profile(work func() error) ([]KernelTime, error) {
 		}
 		return err
 	}))
-	longestFirst := func(a, b KernelTime) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name)) }
+	longestFirst := func(a, b KernelTime) int {
+		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name))
+	}
 	return slices.SortedFunc(maps.Values(p.totals), longestFirst), err
 }
 
@@ -83,8 +85,8 @@ func (p *profile) addUp(d *Device) error {
 		if err != nil {
 			return err
 		}
-		total := p.totals[name]
-		p.totals[name] = KernelTime{name, total.Calls + 1, total.Time + time.Duration(milliseconds*float64(time.Millisecond))}
+		total, elapsed := p.totals[name], time.Duration(milliseconds*float64(time.Millisecond))
+		p.totals[name] = KernelTime{name, total.Calls + 1, total.Time + elapsed}
 	}
 	p.names = p.names[:0]
 	return nil

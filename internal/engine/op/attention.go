@@ -100,7 +100,8 @@ func (g *Graph) AdditiveAttention(queries, keys, values, vector, spans *Node, lo
 		},
 		backward: func(t tensors) []kernel.Kernel {
 			return kernels(&kernel.AdditiveAttentionGrad{
-				Additive: operands(t), Weights: t.out[1], DY: t.dOut[0], DScores: &kernel.Tensor{Layout: t.out[1].Layout},
+				Additive: operands(t), Weights: t.out[1], DY: t.dOut[0],
+				DScores:  &kernel.Tensor{Layout: t.out[1].Layout},
 				DQueries: t.dIn[0], DKeys: t.dIn[1], DValues: t.dIn[2], DVector: t.dIn[3],
 			})
 		},

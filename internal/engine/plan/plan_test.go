@@ -161,7 +161,8 @@ func TestTotalsAddUpUntilARunStartsAfresh(t *testing.T) {
 		w, bias := weight("w", width), weight("bias", 1)
 		input = x
 		// A kernel adds the gradient of the bias to its total, and a sum of its own adds the constant.
-		gradient := g.Backpropagate([]*op.Node{g.Linear(x, w, bias, kernel.Identity)}, []*op.Node{x}, []*op.Node{bias})[0]
+		y := g.Linear(x, w, bias, kernel.Identity)
+		gradient := g.Backpropagate([]*op.Node{y}, []*op.Node{x}, []*op.Node{bias})[0]
 		for _, n := range []*op.Node{gradient, op.Constant(g, "twos", width, slices.Repeat([]float32{2}, width))} {
 			into, err := kernel.NewTensor(device, g.Layout(gradient))
 			if err != nil {

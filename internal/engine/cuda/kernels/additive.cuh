@@ -140,5 +140,6 @@ KERNEL additive_memory_grad(const Step *steps, ADDITIVE_PARAMETERS, const float 
       if (col < value_cols) store(to_value, load(to_value) + dvalue);
     }
   float whole = column_total(dvector, 32);
-  if (threadIdx.x < 32 * LANES && left + threadIdx.x < cols) dvectors[(i64)blockIdx.y * cols + left + threadIdx.x] = whole;
+  dvectors += (i64)blockIdx.y * cols + left;
+  if (threadIdx.x < 32 * LANES && left + threadIdx.x < cols) dvectors[threadIdx.x] = whole;
 }

@@ -76,8 +76,8 @@ func TestEachKernelStandsAlone(t *testing.T) {
 				t.Fatalf("%s of %s is not one function: %v", match[1], m, err)
 			}
 			for _, name := range symbol.FindAllString(ptx, -1) {
-				declared := strings.Contains(ptx, ".b8 "+name) || strings.Contains(ptx, name+" = ") || strings.Contains(ptx, "// "+name)
-				if !declared {
+				declared := strings.Contains(ptx, ".b8 "+name) || strings.Contains(ptx, name+" = ")
+				if !declared && !strings.Contains(ptx, "// "+name) {
 					t.Errorf("%s of %s does not declare %s", match[1], m, name)
 				}
 			}

@@ -99,7 +99,8 @@ KERNEL extend_ancestry(const int *count, int rows, const int *spans, const int *
   int row = blockIdx.x * WARPS + warp();
   if (row >= real_rows(count, rows)) return;
   int first = spans[2 * row], last = spans[2 * row + 1] - 1;
-  for (int i = lane(); i <= last; i += 32) ancestry[first + i] = i < last ? ancestry[links[2 * row] + i] : links[2 * row + 1];
+  for (int i = lane(); i <= last; i += 32)
+    ancestry[first + i] = i < last ? ancestry[links[2 * row] + i] : links[2 * row + 1];
 }
 
 // cached_attention gives a warp to each head of each row.
@@ -126,7 +127,8 @@ ROOMY_KERNEL(2) attention_grad(HEADS_PARAMETERS, HEADS_GRAD_PARAMETERS) {
     auto query = [&](i64 i) { return queries + s.query_at + i * query_stride; };
     auto key = [&](i64 j) { return keys + s.key_at + j * key_stride; };
     auto dresult = [&](i64 i) { return dy + s.result_at + i * width; };
-    auto weight = [&](int i, int j) { return __expf(dot(team, query(i), key(j), size) * scale - log_sums[s.log_sum_at(i)]); };
+    auto score = [&](int i, int j) { return dot(team, query(i), key(j), size) * scale; };
+    auto weight = [&](int i, int j) { return __expf(score(i, j) - log_sums[s.log_sum_at(i)]); };
     auto dweight = [&](int i, int j) { return dot(team, dresult(i), key(j) + width, size); };
     // The mean of a query's dweights, under its weights.
     auto mean = [&](i64 i) { return dot(team, dresult(i), y + s.result_at + i * width, size); };

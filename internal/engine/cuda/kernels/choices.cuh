@@ -47,7 +47,8 @@ DEV void consider(Choice &best, Choice after, Choice c, const Filter &filter) {
 }
 
 // take_offers has each thread offer the best of its columns. The one whose offer is taken finds its next.
-template <class Next> DEV void take_offers(Choice offer, Next next, float logarithm, int k, float *log_probs, int *ids) {
+template <class Next>
+DEV void take_offers(Choice offer, Next next, float logarithm, int k, float *log_probs, int *ids) {
   for (int rank = 0; rank < k; rank++) {
     Choice taken = {block_max(offer.logit), 0};
     taken.id = -block_max(offer.logit == taken.logit ? -offer.id : -INFINITE); // exact below 2^24 columns
@@ -56,8 +57,8 @@ template <class Next> DEV void take_offers(Choice offer, Next next, float logari
   }
 }
 
-KERNEL top_k(const int *count, int rows, int cols, const real *logits, const int *classes, const int *levels, const int *banned,
-             const int *banned_spans, int k, float *log_probs, int *ids) {
+KERNEL top_k(const int *count, int rows, int cols, const real *logits, const int *classes, const int *levels,
+             const int *banned, const int *banned_spans, int k, float *log_probs, int *ids) {
   i64 row = blockIdx.x;
   if (row >= real_rows(count, rows)) return;
   logits += row * cols;
@@ -73,7 +74,8 @@ KERNEL top_k(const int *count, int rows, int cols, const real *logits, const int
     return best;
   };
   Choice offer = scan({INFINITE, -1}, true);
-  take_offers(offer, [&](Choice after) { return scan(after, false); }, block_logarithm(e), k, log_probs + row * k, ids + row * k);
+  auto next = [&](Choice after) { return scan(after, false); };
+  take_offers(offer, next, block_logarithm(e), k, log_probs + row * k, ids + row * k);
 }
 
 // listed_top_k reads only the listed ones of a row's logits, which lack their bias.

@@ -23,7 +23,9 @@ struct Logits {
     return x;
   }
 
-  __device__ __forceinline__ Vec second_reading(int col) const { return col < held_cols ? load(held + col) : load(row + col); }
+  __device__ __forceinline__ Vec second_reading(int col) const {
+    return col < held_cols ? load(held + col) : load(row + col);
+  }
 };
 
 // within returns x, with another value beyond the end of the row.
@@ -46,7 +48,8 @@ struct Prediction {
 };
 
 template <int TWINS>
-DEV void predict(Prediction (&p)[TWINS], const Logits (&logits)[TWINS], const float *bias, int pieces, float smoothing) {
+DEV void predict(Prediction (&p)[TWINS], const Logits (&logits)[TWINS], const float *bias, int pieces,
+                 float smoothing) {
   Exponentials e[TWINS];
   float sums[TWINS] = {}, means[TWINS] = {}, of_target[TWINS];
   UNROLLED for (int t = 0; t < TWINS; t++)
@@ -108,7 +111,8 @@ DEV void cross_entropy_of(const int *count, int rows, int first, real *all_logit
     }
     UNROLLED for (int t = 0; t < TWINS; t++) {
       Vec gradient = own[t] - smoothing / pieces, surplus = x[0] - x[TWINS - 1] - p[t].mean;
-      if (TWINS == 2) gradient = gradient + consistency * (own[t] * (t ? 0 - surplus : surplus) + own[t] - own[TWINS - 1 - t]);
+      if (TWINS == 2)
+        gradient = gradient + consistency * (own[t] * (t ? 0 - surplus : surplus) + own[t] - own[TWINS - 1 - t]);
       EACH_LANE(i) if (col + i == p[t].target) gradient.at[i] -= 1 - smoothing;
       if (row + t < rows) store(logits[t].row + col, live ? weight * gradient : Vec());
     }

@@ -5,8 +5,9 @@
 // repository's root; it needs g++ and scripts/setup-cuda 12 nccl.
 //
 // It catches an access outside an allocation, misalignment, a missing or divergent barrier, a result
-// that depends on the order of blocks or of a graph's branches, a wait during a capture, pinned memory that is reused too soon,
-// and a product that cuBLASLt's manual rules out. It runs no PTX and shows nothing about speed.
+// that depends on the order of blocks or of a graph's branches, a wait during a capture, pinned memory
+// that is reused too soon, and a product that cuBLASLt's manual rules out. It runs no PTX and shows nothing
+// about speed.
 //
 // STANDIN_CAPABILITY (90), STANDIN_DRIVER (12090), STANDIN_DEVICES (1) and STANDIN_MEGABYTES (1024)
 // describe the machine. STANDIN_EPILOGUES=0 refuses epilogues, and STANDIN_COUNT_ONLY=1 computes nothing.

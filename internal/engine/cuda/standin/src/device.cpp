@@ -1,5 +1,6 @@
 // The card, its context and its modules.
 #include <regex>
+#include <utility>
 
 #include "driver.h"
 #include "threads.h"
@@ -98,6 +99,8 @@ EXPORT CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsi
   counts["direct launches"]++;
   return enqueue(stream, [=] {
     counts["kernels"]++;
-    return count_only() ? CUDA_SUCCESS : (CUresult)run_grid(*kernel, {x, y, 1}, arguments.data());
+    CUresult result = count_only() ? CUDA_SUCCESS : (CUresult)run_grid(*kernel, {x, y, 1}, arguments.data());
+    counts["kernel bytes"] += std::exchange(kernel_bytes, 0);
+    return result;
   });
 }

@@ -19,6 +19,8 @@ extern std::recursive_mutex lock;
 extern thread_local CUcontext context;
 // counts holds what has happened, by name, for standin_count.
 extern std::map<std::string, double> counts;
+// kernel_bytes is what the current launch has loaded and stored, if that is being counted.
+extern size_t kernel_bytes;
 
 // setting returns the number in the environment variable STANDIN_<name>.
 long setting(const char *name, long otherwise);

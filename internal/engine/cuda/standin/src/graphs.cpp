@@ -74,7 +74,7 @@ void standin::capture_node(CUstream stream, Work work) {
 }
 
 CUresult standin::capture_wait(CUstream stream, const CUevent_st &event) {
-  if (!streams.count(stream)) return refuse(CUDA_ERROR_INVALID_HANDLE, "a wait on the legacy stream, or a destroyed one");
+  if (!streams.count(stream)) return refuse(CUDA_ERROR_INVALID_HANDLE, "a wait on the legacy stream, or a dead one");
   if (event.capture->origin->capture != event.capture)
     return refuse(CUDA_ERROR_CAPTURED_EVENT, "a wait for an event of a capture that has ended");
   if (stream->capture && stream->capture != event.capture)

@@ -65,7 +65,9 @@ template <class T> auto &exchange(unsigned mask, T value) {
 
 inline float __shfl_xor_sync(unsigned mask, float value, int bits) { return standin::from_bits(exchange(mask, value)[own_lane() ^ bits][0]); }
 
-inline float __shfl_sync(unsigned mask, float value, int lane) { return standin::from_bits(exchange(mask, value)[lane][0]); }
+inline float __shfl_sync(unsigned mask, float value, int lane) {
+  return standin::from_bits(exchange(mask, value)[lane][0]);
+}
 
 inline unsigned __ballot_sync(unsigned mask, bool vote) {
   auto &words = exchange(mask, (uint32_t)vote);

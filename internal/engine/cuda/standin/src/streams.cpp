@@ -122,7 +122,8 @@ EXPORT CUresult cuEventSynchronize(CUevent event) {
 // Time passes by a microsecond for each piece of work on a stream.
 EXPORT CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
   ENTER;
-  if (!end->stream || start->stream != end->stream) return refuse(CUDA_ERROR_INVALID_HANDLE, "the time between unrelated events");
+  if (!end->stream || start->stream != end->stream)
+    return refuse(CUDA_ERROR_INVALID_HANDLE, "the time between unrelated events");
   if (is_ahead(*end)) return CUDA_ERROR_NOT_READY;
   return *milliseconds = (end->position - start->position) / 1000.f, CUDA_SUCCESS;
 }

@@ -5,12 +5,13 @@
 
 extern "C" char __ehdr_start[], _end[]; // this library, with the kernels' shared memory
 
+size_t standin::kernel_bytes;
+
 namespace {
 
 void count(const void *at, size_t bytes) {
-  static double &total = standin::counts["kernel bytes"];
   bool in_library = at >= __ehdr_start && at < _end;
-  if (!in_library && !standin::is_thread_memory(at)) total += bytes;
+  if (!in_library && !standin::is_thread_memory(at)) standin::kernel_bytes += bytes;
 }
 
 } // namespace
