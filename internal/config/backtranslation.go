@@ -20,7 +20,7 @@ type Backtranslation struct {
 	TopP        float64     `key:"top_p" default:"1" range:"(0,1]" doc:"Sample among the likeliest pieces that have this probability together."`
 	Tagged      bool        `key:"tagged" default:"true" doc:"Mark synthetic sources with a tag, in the directions that also have real ones."`
 	Ratio       float64     `key:"ratio" default:"0.5" range:"[0.001,1000]" doc:"Real pairs in a batch for each synthetic one."`
-	Steps       *int        `key:"steps" default:"auto" range:"[1,1000000000]" doc:"The updates of each round. Auto is the run's budget, or one pass over the synthetic pairs if that is more."`
+	Steps       *int        `key:"steps" default:"auto" range:"[1,)" doc:"The updates of each round. Auto is the run's budget, or one pass over the synthetic pairs if that is more."`
 
 	LearningRate     *float64 `key:"learning_rate" default:"auto" was:"auto" range:"(0,)" doc:"The rate of the rounds and of a reverse model. Auto is train.learning_rate, but not lowered for fine-tuning."`
 	MuonLearningRate *float64 `key:"muon_learning_rate" default:"auto" was:"auto" range:"(0,)" doc:"The same for Muon."`

@@ -75,7 +75,7 @@ type Model struct {
 // Train is the section "train".
 type Train struct {
 	MaxEpochs        *float64       `key:"max_epochs" default:"auto" or:"max_steps" is:"free" range:"(0,1000000]" doc:"The budget in passes over the data."`
-	MaxSteps         *int           `key:"max_steps" or:"max_epochs" is:"free" range:"[1,1000000000]" doc:"The budget in updates."`
+	MaxSteps         *int           `key:"max_steps" or:"max_epochs" is:"free" range:"[1,)" doc:"The budget in updates."`
 	BatchTokens      *int           `key:"batch_tokens" default:"auto" or:"batch_sentences" range:"[1,16777216]" doc:"Real target tokens in one update, which is split if it does not fit in memory."`
 	BatchSentences   *int           `key:"batch_sentences" or:"batch_tokens" range:"[1,1048576]" doc:"Sentences in one update."`
 	Optimizer        string         `key:"optimizer" default:"muon" choices:"muon adamw adagrad" doc:"Muon updates the layers' matrices and leaves the rest to Adam."`
@@ -89,7 +89,7 @@ type Train struct {
 	BothWays         *float64       `key:"both_ways" default:"auto" range:"[0,1)" doc:"For a model of one direction: the first part of the budget, in which every other pair is learned backwards."`
 	Denoising        float64        `key:"denoising" default:"0" range:"[0,1)" doc:"The share of a batch that is data.monolingual, to be restored from a noised copy."`
 	Schedule         string         `key:"schedule" default:"linear" choices:"linear inverse-sqrt constant" doc:"What the rate does after warm-up."`
-	WarmupSteps      *int           `key:"warmup_steps" default:"auto" range:"[0,1000000000]" doc:"Updates over which the rate rises to its peak. Auto follows the width."`
+	WarmupSteps      *int           `key:"warmup_steps" default:"auto" range:"[0,)" doc:"Updates over which the rate rises to its peak. Auto follows the width."`
 	DecayFraction    float64        `key:"decay_fraction" default:"0.6" range:"(0,1]" doc:"The last part of the budget, over which the linear schedule falls to zero."`
 	AverageDecay     float64        `key:"average_decay" default:"0" range:"[0,1)" doc:"Validate and keep a moving average of the weights with this decay, such as 0.999; 0 keeps none."`
 	ValidateEvery    *int           `key:"validate_every" default:"auto" range:"[1,)" doc:"Updates between validations. Auto keeps them to a small share of the run."`
