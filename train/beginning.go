@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/translate"
 )
 
 // beginning is what a run began with. It holds for as long as the run lasts, whatever later calls or builds would choose.
@@ -51,7 +53,7 @@ func (o Options) settled(ctx context.Context, earlier *manifest) (t Options, err
 	}
 	var values map[string]string
 	if earlier != nil {
-		values = merged(earlier.Defaults, earlier.Chosen)
+		values = earlier.openValues()
 	}
 	if o.Tailor != nil {
 		if o, err = o.Tailor(ctx, o.Machine, values); err != nil {
@@ -69,6 +71,25 @@ func (o Options) settled(ctx context.Context, earlier *manifest) (t Options, err
 		}
 	}
 	return restored, nil
+}
+
+// openValues returns what the run's open settings came to.
+func (m *manifest) openValues() map[string]string { return merged(m.Defaults, m.Chosen) }
+
+// Defaults returns the settings that were left to tolk in the run of a model folder or run folder, or nil without a run.
+func Defaults(dir string) map[string]string {
+	m := manifestAround(dir)
+	if m == nil {
+		return nil
+	}
+	return m.openValues()
+}
+
+// manifestAround returns that of the run which holds a model, or nil.
+func manifestAround(dir string) *manifest {
+	run := folder{dir: filepath.Join(translate.ModelDir(dir), "..")}
+	m, _ := run.readManifest() // a model needs no run around it
+	return m
 }
 
 // merged returns the entries of both maps. The second's win.

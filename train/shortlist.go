@@ -20,9 +20,8 @@ func WriteShortlist(ctx context.Context, dir string, o Options, sizes shortlist.
 	if err != nil {
 		return err
 	}
-	// The folder's run, if it has one, says which lines were held out.
-	earlier, _ := (&folder{dir: filepath.Dir(translate.ModelDir(dir))}).readManifest()
-	if o, err = o.tailored(ctx, earlier); err != nil {
+	o, err = o.tailored(ctx, manifestAround(dir)) // which says what was held out
+	if err != nil {
 		return err
 	}
 	corpus, err := Prepare(ctx, o)

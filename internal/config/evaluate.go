@@ -1,9 +1,17 @@
 package config
 
-import "path/filepath"
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"github.com/tolk-mt/tolk/train"
+)
 
 // LoadToEvaluate is [Load] for scoring the model in a folder. That model stands in for a model.from or
 // bpe.from that is gone, since a model keeps the shape, subwords and directions that it started from.
+// If the model lies in a run, the defaults that prepare the corpus are the run's.
 func LoadToEvaluate(source string, sets []string, modelDir string) (*Config, error) {
 	given, folder, err := readWithSets(source, sets)
 	if err != nil {
@@ -24,5 +32,14 @@ func LoadToEvaluate(source string, sets []string, modelDir string) (*Config, err
 			given.override(layer{key: setting{modelDir, given[key].place}})
 		}
 	}
-	return newConfig(source, folder, given)
+	c, err := newConfig(source, folder, given)
+	earlier := train.Defaults(modelDir)
+	if err != nil || earlier == nil {
+		return c, err
+	}
+	ofCorpus := c.openDefaults()
+	maps.DeleteFunc(ofCorpus, func(path, _ string) bool {
+		return !strings.HasPrefix(path, "data.") && !strings.HasPrefix(path, "text.")
+	})
+	return cmp.Or(c.withDefaults(earlier, ofCorpus), c), nil
 }

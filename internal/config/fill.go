@@ -8,13 +8,20 @@ import (
 	"github.com/tolk-mt/tolk/model"
 )
 
+// newDirectionMaxLength makes room for a language that the base's subwords spell in letters or bytes.
+const newDirectionMaxLength = 4 * data.DefaultMaxLength
+
 // fill replaces auto wherever the choice does not depend on the corpus.
 func (c *Config) fill() error {
+	lengthIsOpen := c.Data.MaxLength == nil
 	choose(&c.Data.MaxLength, data.DefaultMaxLength)
 	choose(&c.Data.MaxRatio, data.DefaultMaxRatio)
 	preset, err := c.shape()
 	if err != nil {
 		return err
+	}
+	if lengthIsOpen && c.base != nil && !c.adaptsBase() {
+		c.Data.MaxLength = new(newDirectionMaxLength)
 	}
 
 	m := &c.Model

@@ -35,37 +35,37 @@ func (c *Config) isDefault(k key) bool {
 func (c *Config) restorer(current train.Options) func(map[string]string) train.Options {
 	asNow := *c // an experiment goes on to change the seed
 	return func(earlier map[string]string) train.Options {
-		values, changed := map[string]string{}, false
-		for path, now := range current.Defaults {
-			k, _ := top.find(path) // openDefaults names only keys that exist
-			values[path] = cmp.Or(earlier[path], k.tag("was"), now)
-			changed = changed || values[path] != now
-		}
-		if !changed {
+		restored := asNow.withDefaults(earlier, current.Defaults)
+		if restored == nil {
 			return current
 		}
-		restored, err := asNow.withDefaults(values)
-		if err != nil { // they do not fit what is now given, so the run will refuse the changes by name
+		o, err := restored.TrainOptions("")
+		if err != nil {
 			return current
 		}
-		return restored
+		return o
 	}
 }
 
-// withDefaults returns the run that c describes with other defaults.
-func (c *Config) withDefaults(values map[string]string) (train.Options, error) {
+// withDefaults returns c with the values that some of its defaults had in a run. It returns nil if those are
+// today's, or do not fit what is now given. The run then refuses any change by name.
+func (c *Config) withDefaults(earlier, today map[string]string) *Config {
 	restored := &Config{source: c.source, folder: c.folder, given: c.given, chosen: layer{}}
 	maps.Copy(restored.chosen, c.chosen)
-	for path, text := range values {
-		value, err := readSet(top, path+"="+text, "the run's defaults", false)
+	changed := false
+	for path, now := range today {
+		k, _ := top.find(path) // openDefaults names only keys that exist
+		was := cmp.Or(earlier[path], k.tag("was"), now)
+		value, err := readSet(top, path+"="+was, "the run's defaults", false)
 		if err != nil {
-			return train.Options{}, err
+			return nil
 		}
 		maps.Copy(restored.chosen, value)
+		changed = changed || was != now
 	}
-	if err := restored.build(); err != nil {
-		return train.Options{}, err
+	if !changed || restored.build() != nil {
+		return nil
 	}
 	restored.Seed = c.Seed
-	return restored.TrainOptions("")
+	return restored
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/train"
 )
@@ -74,6 +75,23 @@ func TestFineTuningLowersTheRates(t *testing.T) {
 		got := [4]float64{own.LearningRate, own.MuonLearningRate, rounds.LearningRate, rounds.MuonLearningRate}
 		equal(t, fmt.Sprint(c.sets), got, c.want)
 	}
+}
+
+func TestANewDirectionHasRoomForBytes(t *testing.T) {
+	georgian := `data.train=[{languages: [en, ka], path: "dev.{lang}"}]`
+	o := tuning(t, "", georgian, "directions=[en>ka]", "backtranslation.rounds=0")
+	equal(t, "new", o.Data.Filter.MaxLength, 1024)
+	equal(t, "known", tuning(t, "").Data.Filter.MaxLength, 256)
+}
+
+func TestARunIsEvaluatedWithItsOwnDefaults(t *testing.T) {
+	dir := t.TempDir()
+	manifest := `{"run_version": 2, "defaults": {"data.max_length": "99", "data.drop_duplicates": "false"}}`
+	check(t, os.WriteFile(filepath.Join(dir, "manifest.json"), []byte(manifest), 0o666))
+	check(t, os.CopyFS(filepath.Join(dir, "model"), os.DirFS(filepath.Join(storedBase, "model"))))
+	c, err := LoadToEvaluate("quickstart", []string{"data.max_ratio=5"}, dir)
+	check(t, err)
+	equal(t, "filter", c.dataOptions().Filter, data.Filter{MaxLength: 99, MaxRatio: 5, KeepDuplicates: true})
 }
 
 func TestRoundsKeepTheUsualRates(t *testing.T) {
