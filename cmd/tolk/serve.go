@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/internal/server"
 	"github.com/tolk-mt/tolk/langid"
+	"github.com/tolk-mt/tolk/server"
 	"github.com/tolk-mt/tolk/train"
 	"github.com/tolk-mt/tolk/translate"
 )
