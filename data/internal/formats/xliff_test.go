@@ -63,8 +63,9 @@ func TestXLIFFGivesFinishedSegments(t *testing.T) {
 		around(foxIn("", `state="needs-translation"`), foxIn("", `state="new"`),
 			foxIn(`mq:status="PartiallyEdited"`, "")),
 		around(foxIn("", `state="needs-review-translation" state-qualifier="fuzzy-match"`)),
-		xliff2(`<group translate="no"><unit><segment>` + fox + `</segment></unit><unit translate="yes"><segment>` + dog +
-			`</segment></unit></group><unit translate="no"><segment>` + fox + `</segment></unit><unit><segment>` + cat +
+		xliff2(`<group translate="no"><unit><segment>` + fox + `</segment></unit>` +
+			`<unit translate="yes"><segment>` + dog + `</segment></unit></group>` +
+			`<unit translate="no"><segment>` + fox + `</segment></unit><unit><segment>` + cat +
 			`</segment></unit>`),
 		xliff2(`<unit><segment><source>A dog</source><target order="3">Ein Hund</target></segment>
 			<ignorable><source> </source></ignorable>
