@@ -97,7 +97,7 @@ func (j *job) judgeLosses(built []streamSummary) (warnings []Warning, refusal er
 		for _, l := range losses[c] {
 			if refusal == nil && c.role == roleTrain && l.exceeds(l.byDefaults(j.options.Filter), refusedLoss) {
 				refusal = errors.New(l.describe(j.options.Filter) +
-					". Training goes ahead once that key is off its default; tolk data check shows examples")
+					". To train on what is left, give that key another value; tolk data check shows examples")
 			}
 		}
 	}
