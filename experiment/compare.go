@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/lang"
 )
@@ -109,7 +108,10 @@ func (r *runner) compare(ctx context.Context) (*Comparison, error) {
 	for _, run := range r.variants[0].Runs {
 		c.Seeds = append(c.Seeds, run.Seed)
 	}
-	g := &gatherer{r, map[string][]data.Set{}}
+	g, err := r.newGatherer(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, row := range r.shownRows() {
 		filled := false
 		for _, s := range row.sources {

@@ -33,19 +33,30 @@ type gatherer struct {
 	sets map[string][]data.Set // by run folder
 }
 
+// newGatherer reads the test sets of all runs, and refuses held-out ones that differ.
+func (r *runner) newGatherer(ctx context.Context) (*gatherer, error) {
+	g := &gatherer{r, map[string][]data.Set{}}
+	var seen testSets
+	for _, j := range r.jobs() {
+		sets, err := train.TestSets(ctx, j.Options)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", j, err)
+		}
+		err = seen.add(j, sets)
+		if err != nil {
+			return nil, err
+		}
+		g.sets[j.Folder] = sets
+	}
+	return g, nil
+}
+
 // outputs returns a source's translation of each test set in its direction, for the seed at that place in the list.
 func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]output, error) {
 	if s.second != nil {
 		return g.chainOutputs(ctx, s, r.Pivot, seed)
 	}
 	run := s.first.Runs[seed]
-	if g.sets[run.Folder] == nil {
-		sets, err := train.TestSets(ctx, run)
-		if err != nil {
-			return nil, err
-		}
-		g.sets[run.Folder] = sets
-	}
 	var outputs []output
 	for _, set := range g.sets[run.Folder] {
 		if set.Direction != s.direction {
@@ -104,7 +115,9 @@ func (s source) testFiles(seed int) data.Options {
 
 // chainOutputs keeps each translation under a hash of the two models and the text, so that it is made once.
 func (g *gatherer) chainOutputs(ctx context.Context, s source, pivot string, seed int) ([]output, error) {
-	sets, err := data.TestSets(ctx, s.testFiles(seed))
+	files := s.testFiles(seed)
+	files.Pinned.Files = &g.pins.files
+	sets, err := data.TestSets(ctx, files)
 	if err != nil {
 		return nil, err
 	}

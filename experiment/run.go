@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -17,6 +18,7 @@ type runner struct {
 	now     func() time.Time
 	started time.Time
 	trained bool // any run, in this call
+	pins    pins
 	// These are by run folder: the results of a finished run, and the hash of any that an unfinished one has.
 	results  map[string]*train.Results
 	outdated map[string]string
@@ -31,7 +33,7 @@ type runner struct {
 // [Options.StopAfter] passes, it saves and returns a [train.Stopped].
 func Run(ctx context.Context, o Options) (*Comparison, error) {
 	r := &runner{
-		Options: o, now: time.Now, started: time.Now(),
+		Options: o, now: time.Now, started: time.Now(), pins: pins{tests: map[string][]data.HeldOutSet{}},
 		results: map[string]*train.Results{}, outdated: map[string]string{},
 	}
 	comparison, err := r.complete(ctx)
@@ -60,7 +62,13 @@ func (r *runner) complete(ctx context.Context) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = r.enrol(ctx)
+	left = slices.DeleteFunc(left, func(j job) bool { return r.Only > 0 && j.number != r.Only })
+	if len(left) > 0 {
+		err = r.pin(ctx)
+	}
+	if err == nil {
+		err = r.enrol(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +95,6 @@ func (r *runner) check() error {
 
 func (r *runner) trainAndCompare(ctx context.Context, left []job) (c *Comparison, err error) {
 	total := len(r.jobs())
-	left = slices.DeleteFunc(left, func(j job) bool { return r.Only > 0 && j.number != r.Only })
 	if len(left) > 0 {
 		r.refresh(ctx) // so that the page stops showing an earlier comparison
 	}
@@ -99,6 +106,7 @@ func (r *runner) trainAndCompare(ctx context.Context, left []job) (c *Comparison
 			return nil, err
 		}
 	}
+	// This reads each run's inputs again, and so refuses a file or a base model that was replaced meanwhile.
 	left, err = r.unfinished(ctx)
 	if err != nil {
 		return nil, err
@@ -127,16 +135,12 @@ func (r *runner) unfinished(ctx context.Context) ([]job, error) {
 		}
 		if results == nil {
 			left = append(left, j)
-		} else {
-			r.noteFinished(j, results)
+			continue
 		}
+		r.results[j.Folder] = results
+		delete(r.outdated, j.Folder)
 	}
 	return left, nil
-}
-
-func (r *runner) noteFinished(j job, results *train.Results) {
-	r.results[j.Folder] = results
-	delete(r.outdated, j.Folder)
 }
 
 // trainEach returns the runs that another process holds.
@@ -151,7 +155,7 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 		}
 		r.Progress.Printf("run %d of %d: %s, seed %d", j.number, total, j.variant, j.Seed)
 		j.Refreshed = func() { r.refresh(ctx) }
-		results, err := train.Run(ctx, j.Options)
+		results, err := train.Run(ctx, r.pins.apply(j.Options))
 		if errors.Is(err, train.ErrInUse) && r.Only == 0 {
 			r.Progress.Printf("another process has it")
 			busy = append(busy, j)
@@ -160,7 +164,6 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
 		r.trained = true
-		r.noteFinished(j, results)
 		r.Progress.Printf("%s is finished:\n%s", j, results.Tests)
 	}
 	return busy, nil

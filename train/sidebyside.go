@@ -44,7 +44,7 @@ func (r *Record) TestScores() Scores {
 
 // SeedDrewTests reports whether the run's seed chose the lines of a test set, as it did in version 1.
 func (r *Record) SeedDrewTests() bool {
-	if r.manifest.Version > 1 {
+	if r.DataVersion() > 1 {
 		return false
 	}
 	for key, value := range r.manifest.Settings {
@@ -57,11 +57,11 @@ func (r *Record) SeedDrewTests() bool {
 
 // linesOf returns what tells the lines of a test set from others, or "" if that is not known.
 func (r *Record) linesOf(score SetScore) string {
-	if a := r.analysis.of(score); a != nil && a.SHA256 != "" {
-		return a.SHA256
-	}
 	if r.SeedDrewTests() {
 		return "drawn by seed " + r.manifest.Settings["seed"]
+	}
+	if a := r.analysis.of(score); a != nil {
+		return a.SHA256
 	}
 	return ""
 }
