@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -21,6 +22,8 @@ type Comparison struct {
 	Version int      `json:"format_version"`
 	Seeds   []uint64 `json:"seeds"`
 	Tests   []*Table `json:"tests"`
+	// LeftOut names each row and direction that has no scores because a fine-tuned model lacks the direction.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // Table compares the systems on one test set. The first is the baseline.
@@ -116,6 +119,10 @@ func (r *runner) compare(ctx context.Context) (*Comparison, error) {
 		filled := false
 		for _, s := range row.sources {
 			cells, err := g.cells(ctx, row, s)
+			if errors.Is(err, errWithdrawn) {
+				c.LeftOut = append(c.LeftOut, row.Name+", "+s.direction.String())
+				continue
+			}
 			if err != nil {
 				return nil, fmt.Errorf("%s, %s: %w", row.Name, s.direction, err)
 			}

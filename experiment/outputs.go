@@ -62,6 +62,9 @@ func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]ou
 		if set.Direction != s.direction {
 			continue
 		}
+		if g.lacks(run.Folder, set.Direction.From, set.Direction.To) {
+			return nil, errWithdrawn
+		}
 		route, err := g.route(run.Folder, r, set.Direction)
 		if err != nil {
 			return nil, err
@@ -70,6 +73,9 @@ func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]ou
 		i := slices.IndexFunc(tests, func(t train.SetScore) bool {
 			return t.Name == set.Name && t.Direction == set.Direction && t.Route == route
 		})
+		if i < 0 && len(g.withdrawn(run.Folder)) > 0 {
+			return nil, errWithdrawn
+		}
 		var lines []string
 		err = fmt.Errorf("%s has no score for %s %s", run.Folder, set.Name, set.Direction)
 		if i >= 0 {
@@ -81,6 +87,19 @@ func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]ou
 		outputs = append(outputs, output{set, lines, tests[i].WrongLanguage})
 	}
 	return outputs, nil
+}
+
+// errWithdrawn says that a fine-tuned model lacks a direction that it was meant to have.
+var errWithdrawn = errors.New("a model did not learn it, or forgot it")
+
+func (g *gatherer) withdrawn(run string) []lang.Direction {
+	return slices.Concat(g.results[run].Unlearned, g.results[run].Forgotten)
+}
+
+func (g *gatherer) lacks(run, from, to string) bool {
+	return slices.ContainsFunc(g.withdrawn(run), func(d lang.Direction) bool {
+		return sameLanguages(d, lang.Direction{From: from, To: to})
+	})
 }
 
 // route is the row's, unless back-translation did not give the kept model that route. It is then the model's own choice.
@@ -122,6 +141,9 @@ func (g *gatherer) chainOutputs(ctx context.Context, s source, pivot string, see
 		return nil, err
 	}
 	first, second := s.first.Runs[seed], s.second.Runs[seed]
+	if g.lacks(first.Folder, s.direction.From, pivot) || g.lacks(second.Folder, pivot, s.direction.To) {
+		return nil, errWithdrawn
+	}
 	models, err := hashModels(first.Folder, second.Folder)
 	if err != nil {
 		return nil, err

@@ -105,6 +105,9 @@ func (c *Comparison) notes(escape func(string) string) []string {
 			}
 		}
 	}
+	for _, cell := range c.LeftOut {
+		notes = append(notes, "Left out, as a model did not learn the direction or forgot it: "+escape(cell)+".")
+	}
 	return notes
 }
 

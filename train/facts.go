@@ -120,6 +120,8 @@ func (r *Record) trainingFacts() facts {
 		t, round := r.results.Train, ""
 		if best := r.results.bestRound(); best >= 0 {
 			round = fmt.Sprint(" of round ", best)
+		} else if r.results.KeptFrom != "" {
+			round = " of " + r.results.KeptFrom
 		}
 		f.add("Length", "%s updates, %.1f epochs; kept update %s%s", report.Count(t.Steps), t.Epochs, report.Count(t.BestStep), round)
 	}

@@ -45,14 +45,22 @@ func (r *Results) bestRound() int {
 func (r *Results) describeRounds() string {
 	var text strings.Builder // cannot fail
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "round\tsynthetic pairs\tdev BLEU\tdev chrF\ttest BLEU\ttest chrF")
-	for _, r := range r.Rounds {
+	header, heading := "round\tsynthetic pairs\tdev BLEU\tdev chrF\ttest BLEU\ttest chrF", r.selection.heading()
+	if heading != "" {
+		header += "\t" + heading
+	}
+	fmt.Fprintln(table, header)
+	for _, round := range r.Rounds {
 		pairs := 0
-		for _, counts := range r.Synthetic {
+		for _, counts := range round.Synthetic {
 			pairs += counts.Kept
 		}
-		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\t%s", r.Round, pairs, r.Dev.mean("bleu"), r.Dev.mean("chrf"), r.Tests.mean("bleu"), r.Tests.mean("chrf"))
-		if r.Best {
+		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\t%s", round.Round, pairs,
+			round.Dev.mean("bleu"), round.Dev.mean("chrf"), round.Tests.mean("bleu"), round.Tests.mean("chrf"))
+		if heading != "" {
+			fmt.Fprint(table, "\t", r.selection.score(round.Dev))
+		}
+		if round.Best {
 			fmt.Fprint(table, "  kept")
 		}
 		fmt.Fprintln(table)

@@ -46,10 +46,21 @@ func (r *Record) summary() report.Section {
 }
 
 func (r *Record) caveat() string {
-	if r.Finished() && r.results.Synthetic {
-		return syntheticNote
+	if !r.Finished() {
+		return ""
 	}
-	return ""
+	var caveats []string
+	if r.results.Synthetic {
+		caveats = append(caveats, syntheticNote)
+	}
+	const lacking = "The model does not have %s, which it %s: the output was in another language."
+	for _, d := range r.results.Unlearned {
+		caveats = append(caveats, fmt.Sprintf(lacking, d, "did not learn"))
+	}
+	for _, d := range r.results.Forgotten {
+		caveats = append(caveats, fmt.Sprintf(lacking, d, "forgot"))
+	}
+	return strings.Join(caveats, " ")
 }
 
 // parameters returns 0 until the run is finished.

@@ -9,7 +9,7 @@ import (
 )
 
 // DataVersion returns that of the rules by which the run reads, holds out and cleans its data.
-func (r *Record) DataVersion() int { return cmp.Or(r.manifest.Version, 1) }
+func (r *Record) DataVersion() int { return cmp.Or(r.manifest.DataVersion, 1) }
 
 // HeldOutTests returns the test sets that a run holds out, or will once it begins, for other runs' [data.Pinned].
 func HeldOutTests(ctx context.Context, o Options) ([]data.HeldOutSet, error) {

@@ -17,7 +17,7 @@ var reasonMeanings = map[string]string{
 	string(data.Malformed):     "the row or unit could not be read as a pair",
 	string(data.Empty):         "a side is blank",
 	string(data.HeldOut):       "the pair was taken for a dev or test set",
-	string(data.Overlap):       "a side is also in a dev or test set, whose score would be too high if it were trained on",
+	string(data.Overlap):       "a side is also in a dev or test set, whose score training on it would inflate",
 	string(data.TooLong):       "a side has more subwords than data.max_length",
 	string(data.Duplicate):     "the pair repeats an earlier one of its corpus, which was kept",
 	string(data.Untranslated):  "the target is a copy of the source",

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/portable"
 	"github.com/tolk-mt/tolk/internal/report"
 )
@@ -42,58 +43,116 @@ func (r *Record) repeatSection() report.Section {
 }
 
 func (r *Record) repeatNote(config *portable.Config) string {
-	sentences := []string{"Save the configuration below as config.yaml."}
+	note := "Save the configuration below as config.yaml."
 	if config.NeedsFiles {
-		sentences = append(sentences,
-			"Put the input files under its data.root, by the paths that it gives: the run's own folders and hosts are left out.")
+		note += " Put the input files where it names them; the run's own folders and hosts are left out."
 	}
 	last := r.manifest.latest()
-	sentences = append(sentences, fmt.Sprintf("With tolk %s on %s, the command then trains the same model.",
-		last.Build.Version, last.arithmetic()))
+	note += fmt.Sprintf(" With tolk %s on %s, the command trains the same model.", last.Build.Version, last.arithmetic())
 	if strings.Contains(last.Device, "AVX2") {
-		sentences = append(sentences, "On a processor with AVX-512, put GODEBUG=cpu.avx512f=off before it.")
+		note += " On a processor with AVX-512, put GODEBUG=cpu.avx512f=off before it."
 	}
 	if len(otherArithmetic(r.allConditions(), []stretch{last})) > 0 {
-		sentences = append(sentences, "But this run changed its device or build on the way, so expect a close model only.")
+		note += " But this run changed its device or build on the way, so expect a close model only."
 	}
-	budgets := r.manifest.budgets()
-	for i, later := range budgets[1:] {
-		if later.From < budgets[i].Budget {
-			sentences = append(sentences, fmt.Sprintf(
-				"Its budget was raised early, at update %s; only tolk reproduce, given the run folder, stops there too.",
-				report.Count(later.From)))
-		}
+	if history := r.beyondCommands(); len(history) > 0 {
+		note += " Only tolk reproduce, given the run folder, also repeats " + strings.Join(history, ", and ") + "."
 	}
-	return strings.Join(sentences, " ")
+	return note
 }
 
-// repeatCommands has a line for each budget that the run had, since the schedule follows the budget.
+// beyondCommands lists what happened to the run that no configuration or flag can ask for.
+func (r *Record) beyondCommands() []string {
+	var history []string
+	m := r.manifest
+	budgets := m.budgets()
+	for i, later := range budgets[1:] {
+		if later.From < budgets[i].Budget {
+			history = append(history, "the stop at update "+report.Count(later.From)+", where its budget grew")
+		}
+	}
+	if m.Monolingual > 0 && m.gainedText() {
+		history = append(history, "the late start of some monolingual text")
+	}
+	if r.DataVersion() < data.Version {
+		history = append(history, "the rules for data of the earlier tolk that began it")
+	}
+	inExperiment := strings.HasPrefix(baseName(folderName(r.dir)), "seed-")
+	holdsOutTests := slices.ContainsFunc(m.HeldOut, func(h heldOutFile) bool { return h.Role == "test" })
+	if inExperiment && holdsOutTests {
+		history = append(history, "any held-out test lines that came from a variant with other data")
+	}
+	return history
+}
+
+// gainedText reports whether monolingual text was added after round 0 began.
+func (m *manifest) gainedText() bool {
+	return m.Settings[fmt.Sprintf("%s[%d].language", monolingualKey, m.Monolingual)] != ""
+}
+
+// repeatCommands has a line for each budget that the run had, since the schedule follows the budget,
+// and one for the settings that it began with.
 func (r *Record) repeatCommands() string {
 	m := r.manifest
-	machine := m.nearest(Machine{})
+	command, began := m.trainCommand(), m.beginningFlags()
+	const noRounds = " --set backtranslation.rounds=0"
+	if m.Monolingual == 0 && m.gainedText() {
+		began += " --set " + shellQuote(monolingualKey+"=[]") + noRounds
+	}
+	earlierRoundKept := r.Finished() && r.results.KeptFrom != ""
+	var lines []string
+	budgets := m.budgets()
+	for _, earlier := range budgets[:len(budgets)-1] {
+		budget := "train.max_steps=" + strconv.Itoa(earlier.Budget)
+		if earlier.MaxEpochs > 0 && earlier.MaxSteps == 0 {
+			budget = "train.max_epochs=" + decimal(earlier.MaxEpochs)
+		}
+		line := command + " --set " + budget + began
+		if m.Rounds > 0 && !earlierRoundKept && !strings.HasSuffix(line, noRounds) {
+			line += noRounds
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 && began != "" {
+		lines = append(lines, command+began)
+	}
+	return strings.Join(append(lines, command), "\n")
+}
+
+func decimal(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+
+// trainCommand asks for the run's own kind of device, precision and number of ranks.
+func (m *manifest) trainCommand() string {
 	command := "tolk train " + configFile + " --out again"
 	if m.Ranks > 1 {
 		command = fmt.Sprintf("mpirun -np %d %s", m.Ranks, command)
 	}
+	machine := m.nearest(Machine{})
 	if machine.Device != "" {
 		command += " --device " + shellQuote(machine.Device)
 	}
 	if machine.Precision != "" && machine.Precision != "auto" {
 		command += " --precision " + shellQuote(machine.Precision)
 	}
-	var lines []string
-	budgets := m.budgets()
-	for _, earlier := range budgets[:len(budgets)-1] {
-		line := command + " --set train.max_steps=" + strconv.Itoa(earlier.Budget)
-		if earlier.MaxEpochs > 0 && earlier.MaxSteps == 0 {
-			line = command + " --set train.max_epochs=" + strconv.FormatFloat(earlier.MaxEpochs, 'f', -1, 64)
-		}
-		if m.Rounds > 0 {
-			line += " --set backtranslation.rounds=0"
-		}
-		lines = append(lines, line)
+	return command
+}
+
+// beginningFlags set the search that the run began with, where it has changed since.
+func (m *manifest) beginningFlags() string {
+	ratio := "auto"
+	if m.Search.MaxLengthRatio > 0 {
+		ratio = decimal(m.Search.MaxLengthRatio)
 	}
-	return strings.Join(append(lines, command), "\n")
+	flags := ""
+	for _, was := range [][2]string{
+		{"translate.beam", strconv.Itoa(m.Search.Beam)}, {"translate.length_penalty", m.Search.LengthPenalty},
+		{"translate.alpha", decimal(m.Search.Alpha)}, {"translate.max_length_ratio", ratio},
+	} {
+		if key, value := was[0], was[1]; m.Settings[key] != "" && m.Settings[key] != value {
+			flags += " --set " + key + "=" + shellQuote(value)
+		}
+	}
+	return flags
 }
 
 // budgets returns the conditions at the start, and wherever the budget grew.

@@ -16,7 +16,7 @@ func (r *Record) roundsSection() report.Section {
 	by := r.selection()
 	t := report.Table{
 		Header: []string{
-			"round", "synthetic pairs", "updates", by.heading(), "dev BLEU", "dev chrF", "test BLEU", "test chrF", "model",
+			"round", "synthetic pairs", "updates", "dev BLEU", "dev chrF", "test BLEU", "test chrF", by.heading(), "model",
 		},
 		Notes: []string{"Each score is the mean over sets and directions, each on its better route."},
 	}
@@ -39,12 +39,15 @@ func (r *Record) roundsSection() report.Section {
 		}
 		t.Rows = append(t.Rows, []string{
 			training.roundName(), report.Count(training.syntheticPairs()), steps,
-			chose, devBLEU, devChrF, testBLEU, testChrF, outcome,
+			devBLEU, devChrF, testBLEU, testChrF, chose, outcome,
 		})
 	}
 	add(r, r.first)
 	for _, round := range r.rounds {
 		add(round, round.results)
+	}
+	if r.Finished() && r.results.KeptFrom != "" {
+		t.Notes = append(t.Notes, "None has beaten "+r.results.KeptFrom+", a round of a smaller budget, whose model is kept.")
 	}
 	section.Tables = []report.Table{t.WithoutEmptyColumns()}
 	if r.Finished() {

@@ -58,6 +58,8 @@ func (r *Record) trend() string {
 	switch {
 	case len(validations) == 0 && r.Finished():
 		return "unknown, as there is no dev set"
+	case r.Finished() && r.results.KeptFrom != "":
+		return "no: a round of a smaller budget is still the best"
 	case r.Finished() && len(r.results.Rounds) > 1:
 		return roundsTrend(r.results.bestRound(), len(r.results.Rounds)-1)
 	case len(validations) == 0:

@@ -96,12 +96,31 @@ func (s Select) heading() string {
 
 // score returns the figure under [Select.heading].
 func (s Select) score(dev Scores) string {
+	s.Directions = dev.spell(s.Directions)
 	selected := slices.DeleteFunc(slices.Clone(dev), func(set SetScore) bool { return !s.counts(set.Direction) })
 	return selected.mean(metricNamed(s.Metric).key)
 }
 
+// spell returns the directions in the codes of the scores, where those name the same languages.
+func (s Scores) spell(directions []lang.Direction) []lang.Direction {
+	var codes []string
+	for _, set := range s {
+		codes = append(codes, set.Direction.From, set.Direction.To)
+	}
+	var spelled []lang.Direction
+	for _, d := range directions {
+		from, _ := lang.Find(d.From, codes) // one that is not found selects nothing
+		to, _ := lang.Find(d.To, codes)
+		spelled = append(spelled, lang.Direction{From: from, To: to})
+	}
+	return spelled
+}
+
 // selection returns what chooses the run's model.
 func (r *Record) selection() Select {
+	if r.manifest.Select != nil {
+		return *r.manifest.Select
+	}
 	settings := r.manifest.Settings
 	s := Select{Metric: settings["train.select.metric"]}
 	_ = yaml.Unmarshal([]byte(settings["train.select.directions"]), &s.Directions) // "all" is no list, and leaves nil

@@ -115,7 +115,7 @@ func TestAReportAloneRepeatsItsRun(t *testing.T) {
   test: [{corpus: train, holdout: 3}]`+smallModel, host, filepath.Join(author.dir, "dev.{lang}")))
 	for name, flags := range map[string][]string{
 		"local":     {"--set train.max_epochs=1.5 --set seed=7 --precision float32"},
-		"scattered": {"--set train.max_steps=4", "--set train.max_steps=7"},
+		"scattered": {"--set train.max_steps=4", "--set train.max_steps=7 --set translate.max_length_ratio=0.2"},
 	} {
 		for _, flag := range flags {
 			author.run("tolk train " + name + ".yaml --device cpu " + flag)
