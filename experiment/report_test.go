@@ -150,3 +150,15 @@ func TestAnOverlayHasEachRunsRatesScoresAndTime(t *testing.T) {
 	wantText(t, aboveCharts, "<td>not finished: 4 of 4 updates</td><td>2024-03-01 14:05:09 UTC</td>")
 	wantText(t, reportOf(t, "", "out/fast/seed-1"), "Last active</dt><dd>2024-03-01 14:05:09 UTC")
 }
+
+func TestADirectionThatWasNotLearnedIsLeftOut(t *testing.T) {
+	workIn(t, base+"variants: [{name: a}, {name: b}]")
+	run(t, load(t, "e.yaml", "out"))
+	const results = "out/b/seed-1/results.json"
+	write(t, results, strings.Replace(read(t, results), `"tests": [`, `"unlearned": ["en>it"], "was": [`, 1))
+	c := run(t, load(t, "e.yaml", "out"))
+	if len(c.Tests[0].Systems) != 1 {
+		t.Errorf("the comparison is\n%s", c.Markdown())
+	}
+	wantText(t, read(t, "out/report.html"), "or forgot it: b, en&gt;it.", "does not have en&gt;it, which it did not learn")
+}
