@@ -24,6 +24,8 @@ type Comparison struct {
 	Tests   []*Table `json:"tests"`
 	// LeftOut names each row and direction that has no scores because a fine-tuned model lacks the direction.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Warnings are those of the metrics, such as that a tokenizer is not sacreBLEU's for the language.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Table compares the systems on one test set. The first is the baseline.
@@ -205,6 +207,9 @@ func (c *Cell) score(o eval.BLEUOptions) error {
 
 // add takes the cells row by row.
 func (c *Comparison) add(r row, cell *Cell) {
+	for _, e := range cell.evidence {
+		c.Warnings = slices.Compact(slices.Sorted(slices.Values(append(c.Warnings, e.metric.Warnings()...))))
+	}
 	name := cell.outputs[0].Name
 	i := slices.IndexFunc(c.Tests, func(t *Table) bool { return t.Name == name })
 	if i < 0 {

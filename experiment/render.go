@@ -108,6 +108,9 @@ func (c *Comparison) notes(escape func(string) string) []string {
 	for _, cell := range c.LeftOut {
 		notes = append(notes, "Left out, as a model did not learn the direction or forgot it: "+escape(cell)+".")
 	}
+	for _, warning := range c.Warnings {
+		notes = append(notes, "Warning: "+escape(warning))
+	}
 	return notes
 }
 

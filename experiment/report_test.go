@@ -1,6 +1,7 @@
 package experiment_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -161,4 +162,15 @@ func TestADirectionThatWasNotLearnedIsLeftOut(t *testing.T) {
 		t.Errorf("the comparison is\n%s", c.Markdown())
 	}
 	wantText(t, read(t, "out/report.html"), "or forgot it: b, en&gt;it.", "does not have en&gt;it, which it did not learn")
+}
+
+func TestAMetricsWarningStaysWithItsScores(t *testing.T) {
+	workIn(t, strings.ReplaceAll(base, "[en, it]", "[en, ko]")+"variants: [{name: a}, {name: b}]")
+	must(t, errors.Join(os.Rename("train.it", "train.ko"), os.Rename("test.it", "test.ko")))
+	c := run(t, load(t, "e.yaml", "out"))
+	for _, text := range []string{c.Markdown(), read(t, "out/a/seed-1/report.html"), read(t, "out/a/seed-1/model/README.md")} {
+		if strings.Count(text, "Warning: ") != 1 || !strings.Contains(text, "sacreBLEU") {
+			t.Errorf("there is not one warning in %s", text)
+		}
+	}
 }

@@ -72,7 +72,7 @@ type setTable struct {
 	columns []scoreColumn
 	rows    []scoreRow
 	// unlike lists the runs that had other lines than the first of a column.
-	unlike, signatures []string
+	unlike, notes []string
 }
 
 type scoreColumn struct {
@@ -115,7 +115,7 @@ func (t *setTable) add(label string, score SetScore, lines string) {
 	if first := t.columns[at].lines; lines != "" && first != "" && lines != first {
 		t.unlike = append(t.unlike, label)
 	}
-	t.signatures = append(t.signatures, "BLEU: "+score.BLEUSignature, "chrF: "+score.ChrFSignature)
+	t.notes = append(t.notes, score.notes()...)
 }
 
 func (t *setTable) table(caption string) report.Table {
@@ -139,6 +139,6 @@ func (t *setTable) table(caption string) report.Table {
 		const warning = "Scored on other lines than the first run, and so not to be compared with it: "
 		table.Notes = append(table.Notes, warning+strings.Join(slices.Compact(t.unlike), "; ")+".")
 	}
-	table.Notes = append(table.Notes, slices.Compact(slices.Sorted(slices.Values(t.signatures)))...)
+	table.Notes = append(table.Notes, slices.Compact(slices.Sorted(slices.Values(t.notes)))...)
 	return table
 }

@@ -70,13 +70,24 @@ func (s Scores) table(caption string, analysed *analysis) report.Table {
 			set.Name, set.Direction.String(), describeRoute(set.Route, set.Pivot),
 			fmt.Sprintf("%.2f", set.BLEU), bleu, fmt.Sprintf("%.2f", set.ChrF), chrf, loss, wrong,
 		})
-		t.Notes = append(t.Notes, "BLEU: "+set.BLEUSignature, "chrF: "+set.ChrFSignature)
+		t.Notes = append(t.Notes, set.notes()...)
 	}
 	slices.Sort(t.Notes)
-	if t.Notes = slices.Compact(t.Notes); analysed != nil {
-		t.Notes = append(t.Notes, fmt.Sprintf("Intervals are from %s resamples of the set's lines. They do not cover the effect of another seed.", report.Count(eval.Resamples)))
+	t.Notes = slices.Compact(t.Notes)
+	if analysed != nil {
+		const layout = "Intervals are from %s resamples of the set's lines. They do not cover the effect of another seed."
+		t.Notes = append(t.Notes, fmt.Sprintf(layout, report.Count(eval.Resamples)))
 	}
 	return t.WithoutEmptyColumns()
+}
+
+// notes say how a set was scored.
+func (s SetScore) notes() []string {
+	notes := []string{"BLEU: " + s.BLEUSignature, "chrF: " + s.ChrFSignature}
+	for warning := range strings.Lines(s.Warning) {
+		notes = append(notes, "Warning: "+strings.TrimSpace(warning))
+	}
+	return notes
 }
 
 // of returns nil unless there is an analysis and it has the set.

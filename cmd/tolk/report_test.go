@@ -13,9 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"github.com/tolk-mt/tolk/data/synthetic"
 	"github.com/tolk-mt/tolk/internal/testbrowser"
 )
@@ -145,7 +142,7 @@ const (
 )
 
 func TestReportsOnAPhoneByKeyboard(t *testing.T) {
-	ctx := testbrowser.Start(t)
+	browser := testbrowser.Open(t)
 	w := newWorkspace(t, smallCorpus())
 	w.write("run.yaml", []byte(`data:
   train: [{languages: [en, it], path: "train.{lang}"}]
@@ -159,33 +156,31 @@ func TestReportsOnAPhoneByKeyboard(t *testing.T) {
 	server := httptest.NewServer(http.FileServer(http.Dir(w.dir)))
 	defer server.Close()
 
-	testbrowser.Do(ctx, t, chromedp.EmulateViewport(testbrowser.PhoneWidth, testbrowser.PhoneHeight))
+	browser.Resize(360, 640)
 	for page, words := range map[string][]string{
 		"runs/e/a/seed-1/report.html": {"Finished at", "Still improving", "tolk train config.yaml", "max_steps: 6"},
 		"runs/e/b/seed-1/report.html": {"Last active", " UTC", "best validation so far"},
 		"runs/e/report.html":          {"2 of 2", "Muon's learning rate", "max_steps: 6"},
 		"both.html":                   {"1 of 2", "Last active", "Dev set dev"},
 	} {
-		testbrowser.Do(ctx, t, chromedp.Navigate(server.URL+"/"+page))
-		if score := testbrowser.Eval[string](ctx, t, firstScore); !regexp.MustCompile(`^\d+\.\d\d$`).MatchString(score) {
+		browser.Visit(server.URL + "/" + page)
+		browser.Await("location.pathname + ' ' + document.readyState", "/"+page+" complete")
+		browser.Screenshot(strings.ReplaceAll(page, "/", "-"))
+		if score := browser.Evaluate(firstScore); !regexp.MustCompile(`^\d+\.\d\d$`).MatchString(score) {
 			t.Errorf("%s: the first screen has no score, but %q", page, score)
 		}
-		for presses := 0; testbrowser.Eval[int](ctx, t, unvisitedStops) > 0; presses++ {
+		for presses := 0; browser.Evaluate(unvisitedStops) != "0"; presses++ {
 			if presses == 100 {
 				t.Fatalf("%s: Tab does not reach everything", page)
 			}
-			testbrowser.Do(ctx, t, chromedp.KeyEvent(kb.Tab))
-			if folded := testbrowser.Eval[bool](ctx, t, visitFocus); folded {
-				testbrowser.Do(ctx, t, chromedp.KeyEvent(kb.Enter))
+			browser.Press("Tab")
+			if folded := browser.Evaluate(visitFocus); folded == "true" {
+				browser.Press("Enter")
 			}
 		}
-		if testbrowser.Eval[bool](ctx, t, `document.querySelector("details:not([open])") != null`) {
-			t.Errorf("%s: Enter leaves a part folded", page)
-		}
-		if width := testbrowser.Eval[int](ctx, t, "document.documentElement.scrollWidth"); width > testbrowser.PhoneWidth {
-			t.Errorf("%s is %d pixels wide", page, width)
-		}
-		shown := testbrowser.Eval[string](ctx, t, "document.body.innerText")
+		browser.Await(`document.querySelectorAll("details:not([open])").length`, "0")
+		browser.Await("document.documentElement.scrollWidth", "360")
+		shown := browser.Evaluate("document.body.innerText")
 		for _, word := range words {
 			if !strings.Contains(shown, word) {
 				t.Errorf("%s does not show %q", page, word)
