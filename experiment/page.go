@@ -127,7 +127,7 @@ func (p *page) section(folder string) report.Section {
 	}
 	whole := report.Section{Title: p.title, Note: fmt.Sprintf("Finished runs: %d of %d.", p.finished(), p.planned)}
 	if p.uncompared {
-		whole.Note += " There is no comparison of these results: the experiment's command writes one, or says why it cannot."
+		whole.Note += " They are not compared: the experiment's command does that, or says why it cannot."
 	}
 	whole.Facts = p.timeFacts(records)
 	scores := report.Section{Title: "Scores", Tables: train.SideBySide(records, labels)}

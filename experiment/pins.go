@@ -28,16 +28,17 @@ func (p *pins) apply(run train.Options) train.Options {
 // lines: in another copy of the text, such as a tokenised one, they would not be found and left out.
 func heldOutFrom(o data.Options) string {
 	named := slices.DeleteFunc(slices.Clone(o.Train), func(c data.Corpus) bool {
-		return !slices.ContainsFunc(o.Test, func(test data.Corpus) bool { return c.Name != "" && test.Corpus == c.Name })
+		takenFrom := func(test data.Corpus) bool { return test.Corpus == c.Name }
+		return c.Name == "" || !slices.ContainsFunc(o.Test, takenFrom)
 	})
 	if len(named) == 0 {
 		named = o.Train
 	}
-	files := o.Root
+	files := []byte(o.Root)
 	for _, c := range named {
-		files += fmt.Sprintf(" %q %q %q", c.Path, c.Paths, c.Columns)
+		files = fmt.Appendf(files, " %q %q %q", c.Path, c.Paths, c.Columns)
 	}
-	return files
+	return string(files)
 }
 
 // jobs are those of the options, with the pins.
@@ -160,6 +161,6 @@ func unlikeSets(a, b job, name string, d lang.Direction) error {
 		remedy = "an earlier tolk drew one for each seed, so compare one seed with --set 'seeds=[N]', " +
 			"or start again in a new folder with --out"
 	}
-	return fmt.Errorf("%s and %s hold out different lines as the test set %s %s, so their scores cannot be compared; %s",
-		a, b, name, d, remedy)
+	const layout = "%s and %s hold out different lines as the test set %s %s, so they cannot be compared; %s"
+	return fmt.Errorf(layout, a, b, name, d, remedy)
 }

@@ -1,6 +1,7 @@
 package experiment_test
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -65,7 +66,7 @@ func TestSetsHeldOutOfOtherTextAreRefusedBeforeTraining(t *testing.T) {
 	for _, code := range []string{"en", "it"} {
 		write(t, "tok."+code, strings.ReplaceAll(read(t, "train."+code), ".", " ."))
 	}
-	wantRefusal(t, load(t, "e.yaml", "out"), "hold out different lines as the test set x en>it", "files under data.test")
+	wantRefusal(t, load(t, "e.yaml", "out"), "hold out different lines as the test set x en>it", "as files")
 	if train.Status("out/a/seed-1") != "new" {
 		t.Error("a run was trained first")
 	}
@@ -115,6 +116,18 @@ func TestAFileReplacedMeanwhileIsRefused(t *testing.T) {
 			t.Errorf("with %s put back there is no comparison", c.file)
 		}
 	}
+}
+
+func TestABaseModelReplacedMeanwhileIsRefused(t *testing.T) {
+	workIn(t, base+"seeds: [1, 2]\nvariants: [{name: a}]")
+	run(t, load(t, "e.yaml", "bases"))
+	const shape = "{layers: 1, width: 16, feed_forward: 16, heads: 2}"
+	write(t, "e.yaml", strings.Replace(read(t, "e.yaml"), shape, "{from: bases/a/seed-1}", 1))
+	o := load(t, "e.yaml", "out")
+	o.Progress = progress.New(trigger{"run 2 of 2", func() {
+		must(t, errors.Join(os.RemoveAll("bases/a/seed-1"), os.Rename("bases/a/seed-2", "bases/a/seed-1")))
+	}})
+	wantRefusal(t, o, "model.from was the model with sha256")
 }
 
 func TestVariantsMaySpellLanguagesTheirOwnWay(t *testing.T) {

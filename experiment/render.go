@@ -53,8 +53,9 @@ func readComparison(file string) (*Comparison, error) {
 
 // whole reports whether no list has a null in it.
 func (c *Comparison) whole() bool {
+	hasNull := func(s *System) bool { return s == nil || slices.Contains(s.Cells, nil) }
 	return !slices.ContainsFunc(c.Tests, func(t *Table) bool {
-		return t == nil || slices.ContainsFunc(t.Systems, func(s *System) bool { return s == nil || slices.Contains(s.Cells, nil) })
+		return t == nil || slices.ContainsFunc(t.Systems, hasNull)
 	})
 }
 
@@ -92,8 +93,8 @@ func (c *Comparison) notes(escape func(string) string) []string {
 	}
 	notes := []string{
 		figures,
-		fmt.Sprintf("A dagger (†) marks a difference from the first row with p < %g, by a paired bootstrap of %d resamples.",
-			significant, eval.Resamples),
+		fmt.Sprintf("A dagger (†) marks a difference from the first row with p < %g, "+
+			"by a paired bootstrap of %d resamples.", significant, eval.Resamples),
 		"A row's mean is over its own directions; its gain is over the first row, in the directions that both have.",
 	}
 	for _, t := range c.Tests {

@@ -117,7 +117,7 @@ func writeNamed(file string, s report.Section) error {
 		return err
 	}
 	if place != file {
-		return fmt.Errorf("--out: %s is not a page as tolk wrote it, and would be lost; remove it, or name another file", file)
+		return fmt.Errorf("--out: %s is yours or was edited, and would be lost; remove it, or name another", file)
 	}
 	return writeHTML(file, s)
 }

@@ -161,14 +161,16 @@ func TestADirectionThatWasNotLearnedIsLeftOut(t *testing.T) {
 	if len(c.Tests[0].Systems) != 1 {
 		t.Errorf("the comparison is\n%s", c.Markdown())
 	}
-	wantText(t, read(t, "out/report.html"), "or forgot it: b, en&gt;it.", "does not have en&gt;it, which it did not learn")
+	wantText(t, read(t, "out/report.html"), "or forgot it: b, en&gt;it.",
+		"does not have en&gt;it, which it did not learn")
 }
 
 func TestAMetricsWarningStaysWithItsScores(t *testing.T) {
 	workIn(t, strings.ReplaceAll(base, "[en, it]", "[en, ko]")+"variants: [{name: a}, {name: b}]")
 	must(t, errors.Join(os.Rename("train.it", "train.ko"), os.Rename("test.it", "test.ko")))
 	c := run(t, load(t, "e.yaml", "out"))
-	for _, text := range []string{c.Markdown(), read(t, "out/a/seed-1/report.html"), read(t, "out/a/seed-1/model/README.md")} {
+	page, card := read(t, "out/a/seed-1/report.html"), read(t, "out/a/seed-1/model/README.md")
+	for _, text := range []string{c.Markdown(), page, card} {
 		if strings.Count(text, "Warning: ") != 1 || !strings.Contains(text, "sacreBLEU") {
 			t.Errorf("there is not one warning in %s", text)
 		}

@@ -197,6 +197,7 @@ func (r *runner) publish(ctx context.Context) (c *Comparison, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Progress.Printf("the comparison is in %s, %s and %s", places[0], filepath.Base(places[1]), filepath.Base(places[2]))
+	r.Progress.Printf("the comparison is in %s, %s and %s",
+		places[0], filepath.Base(places[1]), filepath.Base(places[2]))
 	return c, nil
 }

@@ -24,7 +24,8 @@ func TestThePageSaysWhetherTrainingStillHelped(t *testing.T) {
 	} {
 		r, best := &Record{manifest: &manifest{}, results: &Results{}}, 0.0
 		for i, score := range scores {
-			r.rows = append(r.rows, validationRow{validation: validation{Step: 100 * (i + 1), ChrF: score}, Best: score > best})
+			v := validation{Step: 100 * (i + 1), ChrF: score}
+			r.rows = append(r.rows, validationRow{validation: v, Best: score > best})
 			best = max(best, score)
 		}
 		wantWords(t, pageOf(t, r), "Still improving</dt><dd>"+want)
@@ -38,9 +39,10 @@ func TestScoresComeFirstAndReasonsAreExplained(t *testing.T) {
 	r.manifest.Data[0].Dropped = map[data.Reason]int{data.Overlap: 2, data.LengthRatio: 1}
 	page := pageOf(t, r)
 	if strings.Index(page, "<h2>") != strings.Index(page, "<h2>Scores") || strings.Contains(page, "a list of") {
-		t.Errorf("the page is %.3000s", page[strings.Index(page, "<h1"):])
+		t.Errorf("the page is %s", page)
 	}
-	wantWords(t, page, "Budget</dt><dd>400 updates", "“overlap”: a side is also in a dev or test", "“length ratio”: one side")
+	wantWords(t, page, "Budget</dt><dd>400 updates",
+		"“overlap”: a side is also in a dev or test", "“length ratio”: one side")
 }
 
 func TestTheRoundsShowTheScoreThatChose(t *testing.T) {
@@ -60,9 +62,12 @@ func TestTheRoundsShowTheScoreThatChose(t *testing.T) {
 		results.selection = c.by
 		wantWords(t, results.describeRounds(), c.heading, c.first+"\n", c.second+"  kept")
 
-		version1 := &manifest{Settings: map[string]string{"train.select.metric": c.by.Metric, "train.select.directions": c.stored}}
+		version1 := &manifest{Settings: map[string]string{
+			"train.select.metric": c.by.Metric, "train.select.directions": c.stored,
+		}}
 		for _, m := range []*manifest{version1, {Select: &c.by}} {
-			r := &Record{manifest: m, results: results, first: first, rounds: []*Record{{manifest: m, results: second, round: 1}}}
+			r := &Record{manifest: m, results: results, first: first}
+			r.rounds = []*Record{{manifest: m, results: second, round: 1}}
 			wantWords(t, r.roundsSection().Markdown(), c.heading, c.first+" |  |", c.second+" | kept |")
 		}
 	}
@@ -70,7 +75,8 @@ func TestTheRoundsShowTheScoreThatChose(t *testing.T) {
 
 func TestCommandsFollowTheRunsHistory(t *testing.T) {
 	m := &manifest{
-		Rounds: 1, Ranks: 2, Settings: map[string]string{"translate.alpha": "1.5", "data.monolingual[0].language": "de"},
+		Rounds: 1, Ranks: 2,
+		Settings:  map[string]string{"translate.alpha": "1.5", "data.monolingual[0].language": "de"},
 		Stretches: []stretch{{MaxEpochs: 0.5, Budget: 10, Device: "cuda:0"}, {From: 4, Budget: 20, Device: "cuda:0"}},
 	}
 	m.Search.Alpha, m.DataVersion = 1, data.Version

@@ -48,7 +48,8 @@ func (r *Record) repeatNote(config *portable.Config) string {
 		note += " Put the input files where it names them; the run's own folders and hosts are left out."
 	}
 	last := r.manifest.latest()
-	note += fmt.Sprintf(" With tolk %s on %s, the command trains the same model.", last.Build.Version, last.arithmetic())
+	note += fmt.Sprintf(" With tolk %s on %s, the command trains the same model.",
+		last.Build.Version, last.arithmetic())
 	if strings.Contains(last.Device, "AVX2") {
 		note += " On a processor with AVX-512, put GODEBUG=cpu.avx512f=off before it."
 	}
@@ -143,16 +144,16 @@ func (m *manifest) beginningFlags() string {
 	if m.Search.MaxLengthRatio > 0 {
 		ratio = decimal(m.Search.MaxLengthRatio)
 	}
-	flags := ""
+	var flags strings.Builder
 	for _, was := range [][2]string{
 		{"translate.beam", strconv.Itoa(m.Search.Beam)}, {"translate.length_penalty", m.Search.LengthPenalty},
 		{"translate.alpha", decimal(m.Search.Alpha)}, {"translate.max_length_ratio", ratio},
 	} {
 		if key, value := was[0], was[1]; m.Settings[key] != "" && m.Settings[key] != value {
-			flags += " --set " + key + "=" + shellQuote(value)
+			flags.WriteString(" --set " + key + "=" + shellQuote(value))
 		}
 	}
-	return flags
+	return flags.String()
 }
 
 // budgets returns the conditions at the start, and wherever the budget grew.

@@ -16,7 +16,8 @@ func (r *Record) roundsSection() report.Section {
 	by := r.selection()
 	t := report.Table{
 		Header: []string{
-			"round", "synthetic pairs", "updates", "dev BLEU", "dev chrF", "test BLEU", "test chrF", by.heading(), "model",
+			"round", "synthetic pairs", "updates", "dev BLEU", "dev chrF", "test BLEU", "test chrF",
+			by.heading(), "model",
 		},
 		Notes: []string{"Each score is the mean over sets and directions, each on its better route."},
 	}
@@ -47,7 +48,7 @@ func (r *Record) roundsSection() report.Section {
 		add(round, round.results)
 	}
 	if r.Finished() && r.results.KeptFrom != "" {
-		t.Notes = append(t.Notes, "None has beaten "+r.results.KeptFrom+", a round of a smaller budget, whose model is kept.")
+		t.Notes = append(t.Notes, "The model is that of "+r.results.KeptFrom+", a round of a smaller budget.")
 	}
 	section.Tables = []report.Table{t.WithoutEmptyColumns()}
 	if r.Finished() {

@@ -71,7 +71,8 @@ func (r *Record) trend() string {
 	metric := metricNamed(r.selection().Metric)
 	if best := latest.best(); best != nil && !last.Best {
 		return fmt.Sprintf("no: dev %s was best at update %s with %s, and is %s at update %s", metric.name,
-			report.Count(best.Step), metric.format(best.validation), metric.format(last.validation), report.Count(last.Step))
+			report.Count(best.Step), metric.format(best.validation),
+			metric.format(last.validation), report.Count(last.Step))
 	}
 	if metric.format(previous.validation) == metric.format(last.validation) { // the loss decides between equal scores
 		metric = devLoss

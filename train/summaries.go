@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -87,11 +88,11 @@ func (s Select) heading() string {
 	if len(s.Directions) == 0 && metric != devLoss {
 		return ""
 	}
-	heading := "chosen by dev " + metric.name
+	words := []string{"chosen by dev", metric.name}
 	for _, d := range s.Directions {
-		heading += " " + d.String()
+		words = append(words, d.String())
 	}
-	return heading
+	return strings.Join(words, " ")
 }
 
 // score returns the figure under [Select.heading].

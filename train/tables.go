@@ -75,7 +75,8 @@ func (s Scores) table(caption string, analysed *analysis) report.Table {
 	slices.Sort(t.Notes)
 	t.Notes = slices.Compact(t.Notes)
 	if analysed != nil {
-		const layout = "Intervals are from %s resamples of the set's lines. They do not cover the effect of another seed."
+		const layout = "Intervals are from %s resamples of the set's lines. " +
+			"They do not cover the effect of another seed."
 		t.Notes = append(t.Notes, fmt.Sprintf(layout, report.Count(eval.Resamples)))
 	}
 	return t.WithoutEmptyColumns()

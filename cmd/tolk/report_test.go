@@ -83,7 +83,8 @@ func listing(t *testing.T, page, language string) string {
 	return html.UnescapeString(match[1])
 }
 
-// repeatFrom does what a page says in a new folder, and returns the weights. It finds each input among files by its hash.
+// repeatFrom does what a page says in a new folder, and returns the weights.
+// It finds each input among files by its hash.
 func repeatFrom(t *testing.T, page string, files map[string][]byte) string {
 	t.Helper()
 	reader := newWorkspace(t, map[string][]byte{"config.yaml": []byte(listing(t, page, "yaml"))})
@@ -129,7 +130,8 @@ func TestAReportAloneRepeatsItsRun(t *testing.T) {
 	}
 }
 
-// The stops of a page are all that a reader can open, follow or scroll. Each is marked when the focus rests on it, visibly.
+// The stops of a page are all that a reader can open, follow or scroll.
+// Each is marked when the focus rests on it, visibly.
 const (
 	unvisitedStops = `[...document.querySelectorAll("body *")].filter(e => e.checkVisibility() && !e.visited &&
 		(e.matches("a, summary") || e.matches("div, figure, pre") && e.scrollWidth > e.clientWidth + 1 &&
@@ -138,7 +140,8 @@ const (
 		return e.matches("details:not([open]) > summary") })(document.activeElement)`
 	// firstScore is the first figure of the first table, if it is on the screen before any scrolling.
 	firstScore = `(e => { const box = e.getBoundingClientRect();
-		return box.right <= innerWidth && box.bottom <= innerHeight ? e.innerText : "" })(document.querySelector("td.number"))`
+		return box.right <= innerWidth && box.bottom <= innerHeight ? e.innerText : ""
+	})(document.querySelector("td.number"))`
 )
 
 func TestReportsOnAPhoneByKeyboard(t *testing.T) {

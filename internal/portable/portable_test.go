@@ -68,7 +68,8 @@ func TestOnlyARecipesRootStays(t *testing.T) {
 		t.Errorf("the recipe became\n%s", c.Text)
 	}
 	for root, want := range map[string]string{
-		"https://host.example/secret": ".", "https://host.example": ".", "/": ".", "builtin:quickstart": "builtin:quickstart",
+		"https://host.example/secret": ".", "https://host.example": ".", "/": ".",
+		"builtin:quickstart": "builtin:quickstart",
 	} {
 		if got := rewritten(t, "data:\n  root: "+root).Text; got != "data:\n  root: "+want+"\n" {
 			t.Errorf("%s became %s", root, got)
