@@ -2,6 +2,7 @@ package experiment_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -133,7 +134,8 @@ func TestABaseModelReplacedMeanwhileIsRefused(t *testing.T) {
 func TestVariantsMaySpellLanguagesTheirOwnWay(t *testing.T) {
 	corpus := func(codes, first, second string) string {
 		files := func(role string) string {
-			return "[{languages: [" + codes + "], paths: [" + role + "." + first + ", " + role + "." + second + "]}]"
+			const layout = "[{name: %s, languages: [%s], paths: [%[1]s.%[3]s, %[1]s.%[4]s]}]"
+			return fmt.Sprintf(layout, role, codes, first, second)
 		}
 		return "data.train: " + files("train") + ", data.test: " + files("test")
 	}
