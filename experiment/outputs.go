@@ -62,18 +62,19 @@ func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]ou
 		if set.Direction != s.direction {
 			continue
 		}
-		if g.lacks(run.Folder, set.Direction.From, set.Direction.To) {
+		tests := g.results[run.Folder].Tests
+		withdrew := len(g.withdrawn(run.Folder)) > 0
+		if withdrew && !slices.ContainsFunc(tests, func(t train.SetScore) bool { return t.Direction == set.Direction }) {
 			return nil, errWithdrawn
 		}
 		route, err := g.route(run.Folder, r, set.Direction)
 		if err != nil {
 			return nil, err
 		}
-		tests := g.results[run.Folder].Tests
 		i := slices.IndexFunc(tests, func(t train.SetScore) bool {
 			return t.Name == set.Name && t.Direction == set.Direction && t.Route == route
 		})
-		if i < 0 && len(g.withdrawn(run.Folder)) > 0 {
+		if i < 0 && withdrew {
 			return nil, errWithdrawn
 		}
 		var lines []string
