@@ -65,7 +65,10 @@ func compare(t *testing.T, m *model.Model, texts []string, scores []float64) {
 	wantTexts, wantScores := greedy(t, m, short)
 	for i, want := range wantTexts {
 		// tolk drops the bytes of a broken character, and other engines show them.
-		if sound := !strings.Contains(want+texts[i], "\uFFFD"); sound && strings.TrimSpace(texts[i]) != want || !(math.Abs(scores[i]-wantScores[i]) < 1e-3) {
+		broken := strings.Contains(want+texts[i], "\uFFFD")
+		sameText := broken || strings.TrimSpace(texts[i]) == want
+		sameScore := math.Abs(scores[i]-wantScores[i]) < 1e-3
+		if !sameText || !sameScore {
 			t.Errorf("%+v translates %q as %q (%g), not %q (%g)", m.Architecture, short[i], texts[i], scores[i], want, wantScores[i])
 		}
 	}

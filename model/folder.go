@@ -58,7 +58,7 @@ func (m *Model) Save(dir string) error {
 	})
 }
 
-// holdsOtherModel reports whether a folder has another program's configuration, which is sound JSON without tolk's version.
+// holdsOtherModel reports whether a folder has another program's configuration: sound JSON without tolk's version.
 func holdsOtherModel(dir string) bool {
 	var config struct {
 		Version int `json:"format_version"`

@@ -13,7 +13,7 @@ import (
 	"github.com/tolk-mt/tolk/translate"
 )
 
-// beginning is what a run began with. It holds for as long as the run lasts, whatever later calls or builds would choose.
+// beginning is what a run began with. It holds whatever later calls or builds would choose.
 type beginning struct {
 	// Defaults are the values of the settings that were left to tolk.
 	Defaults map[string]string `json:"defaults,omitempty"`
@@ -67,7 +67,8 @@ func (o Options) settled(ctx context.Context, earlier *manifest) (t Options, err
 	restored.Chosen = o.Chosen
 	for _, key := range slices.Sorted(maps.Keys(restored.Settings)) {
 		if was, now := restored.Settings[key], o.Settings[key]; was != now {
-			restored.kept = append(restored.kept, fmt.Sprintf("%s stays %s, as the run began; the default is %s", key, was, now))
+			notice := fmt.Sprintf("%s stays %s, as the run began; the default is %s", key, was, now)
+			restored.kept = append(restored.kept, notice)
 		}
 	}
 	return restored, nil
@@ -76,7 +77,7 @@ func (o Options) settled(ctx context.Context, earlier *manifest) (t Options, err
 // openValues returns what the run's open settings came to.
 func (m *manifest) openValues() map[string]string { return merged(m.Defaults, m.Chosen) }
 
-// Defaults returns the settings that were left to tolk in the run of a model folder or run folder, or nil without a run.
+// Defaults returns the settings that were left to tolk in the run of a model, or nil without a run.
 func Defaults(dir string) map[string]string {
 	m := manifestAround(dir)
 	if m == nil {

@@ -42,7 +42,8 @@ func (m *manifest) changedSettings(settings map[string]string) []string {
 	var changes []string
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		if was, known := m.Settings[key]; known && was != settings[key] {
-			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", key, cmp.Or(was, "unset"), cmp.Or(settings[key], "unset")))
+			now := cmp.Or(settings[key], "unset")
+			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", key, cmp.Or(was, "unset"), now))
 		}
 	}
 	return changes
@@ -72,17 +73,23 @@ func (m *manifest) changedData(now manifest) []string {
 	if len(changes) == 0 {
 		changes = m.changedHeldOut(now.dataRecord)
 	}
-	switch {
-	case len(changes) > 0:
-	case m.Corpus != now.Corpus || m.BPE != now.BPE:
-		changes = append(changes, fmt.Sprintf("the same files now give other subwords or pairs (the run was made by tolk %s)", m.Build.Version))
-	case now.Budget < m.Budget:
-		changes = append(changes, fmt.Sprintf("the budget (train.max_steps or train.max_epochs) was %d steps and is now %d, but it may only grow",
-			m.Budget, now.Budget))
-	case now.Rounds < m.Rounds:
-		changes = append(changes, fmt.Sprintf("backtranslation.rounds was %d and is now %d, but it may only grow", m.Rounds, now.Rounds))
+	if len(changes) > 0 {
+		return changes
 	}
-	return changes
+	var change string
+	switch {
+	case m.Corpus != now.Corpus || m.BPE != now.BPE:
+		change = fmt.Sprintf("the same files now give other subwords or pairs (the run was made by tolk %s)",
+			m.Build.Version)
+	case now.Budget < m.Budget:
+		change = fmt.Sprintf("the budget (train.max_steps or train.max_epochs) was %d steps and is now %d, "+
+			"but it may only grow", m.Budget, now.Budget)
+	case now.Rounds < m.Rounds:
+		change = fmt.Sprintf("backtranslation.rounds was %d and is now %d, but it may only grow", m.Rounds, now.Rounds)
+	default:
+		return nil
+	}
+	return []string{change}
 }
 
 // refuse returns an error that lists the changes, if there are any.

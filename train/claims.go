@@ -143,5 +143,6 @@ func (c *claims) withdraw(m *model.Model, directions []lang.Direction) *model.Mo
 }
 
 func without(directions, unwanted []lang.Direction) []lang.Direction {
-	return slices.DeleteFunc(slices.Clone(directions), func(d lang.Direction) bool { return slices.Contains(unwanted, d) })
+	isUnwanted := func(d lang.Direction) bool { return slices.Contains(unwanted, d) }
+	return slices.DeleteFunc(slices.Clone(directions), isUnwanted)
 }

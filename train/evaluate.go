@@ -32,7 +32,7 @@ type EvaluateOptions struct {
 
 // Evaluate scores a model folder or run folder on each test set and route that it can take, as [Run] does.
 func Evaluate(ctx context.Context, dir string, o EvaluateOptions) (scores Scores, err error) {
-	if err := o.Machine.check(); err != nil {
+	if err := o.check(); err != nil {
 		return nil, err
 	}
 	dirs := append([]string{dir}, o.Ensemble...)

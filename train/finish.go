@@ -85,7 +85,8 @@ func (r *run) testing(f *folder, m *model.Model) *run {
 		return slices.DeleteFunc(slices.Clone(sets), func(set data.Set) bool { return !m.Translates(set.Direction) })
 	}
 	t, corpus, prepared := *r, *r.corpus, *r.corpus.Prepared
-	prepared.Dev, prepared.UntrainedDev, prepared.Test = known(prepared.Dev), known(prepared.UntrainedDev), known(prepared.Test)
+	prepared.Dev, prepared.UntrainedDev = known(prepared.Dev), known(prepared.UntrainedDev)
+	prepared.Test = known(prepared.Test)
 	corpus.Prepared = &prepared
 	t.folder, t.corpus = f, &corpus
 	return &t
@@ -106,7 +107,8 @@ func (r *run) scoreTests(ctx context.Context, s scorer, translator *team.Transla
 		return err
 	}
 	for _, t := range tests {
-		if err := r.folder.writeEditable(t.TranslationFile(), []byte(strings.Join(t.translations, "\n")+"\n")); err != nil {
+		text := strings.Join(t.translations, "\n") + "\n"
+		if err := r.folder.writeEditable(t.TranslationFile(), []byte(text)); err != nil {
 			return err
 		}
 	}

@@ -98,7 +98,8 @@ func (f *folder) checkIsRun() error {
 		return err
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); !lock.Owns(lockFile, name) && name != ".DS_Store" && !strings.HasPrefix(name, partialPrefix) {
+		name := entry.Name()
+		if !lock.Owns(lockFile, name) && name != ".DS_Store" && !strings.HasPrefix(name, partialPrefix) {
 			return fmt.Errorf("%s is not a run folder, and it holds %s; choose a new or empty folder with --out", f.dir, name)
 		}
 	}

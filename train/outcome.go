@@ -48,7 +48,8 @@ func (f *folder) copyOutcome(results *Results) error {
 		if !from.has(name) {
 			continue
 		}
-		if err := f.replace(name, func(path string) error { return atomicfile.Copy(path, from.path(name)) }); err != nil {
+		copyTo := func(path string) error { return atomicfile.Copy(path, from.path(name)) }
+		if err := f.replace(name, copyTo); err != nil {
 			return err
 		}
 	}

@@ -87,7 +87,8 @@ func TestAnUnbeatenRoundIsTheResultAndIsReproduced(t *testing.T) {
 		if results.KeptFrom != "rounds-4/1" || len(results.Rounds) != 2 || results.bestRound() >= 0 {
 			t.Fatalf("kept %q of %+v", results.KeptFrom, results.Rounds)
 		}
-		if results.Tests[0].ChrF != first.Tests[0].ChrF || weightsOf(t, o.Folder) != weightsOf(t, o.Folder, "rounds-4", "1") {
+		sameModel := weightsOf(t, o.Folder) == weightsOf(t, o.Folder, "rounds-4", "1")
+		if !sameModel || results.Tests[0].ChrF != first.Tests[0].ChrF {
 			t.Errorf("the results were\n%s\nand are now\n%s", first, results)
 		}
 		verdict, err := Reproduce(t.Context(), o.Folder, elsewhere(t, o))

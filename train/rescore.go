@@ -55,7 +55,7 @@ func (r *run) rescore(ctx context.Context, f *folder, results *Results) error {
 	return f.saveModel(m) // last, since its search marks the work as done
 }
 
-// finishedRound returns the results of a round of the run's own model with the run's search, or nil if it is not finished.
+// finishedRound returns the results of a round with the run's search, or nil if it is not finished.
 func (r *run) finishedRound(ctx context.Context, name string) (*Results, error) {
 	f := r.folder.within(name)
 	results := f.finishedResults()

@@ -21,7 +21,7 @@ type Results struct {
 	Samples []Sample `json:"samples"`
 	// Rounds is empty without back-translation. With it, the rest is of the best round, but for the sums in Train.
 	Rounds []Round `json:"rounds,omitempty"`
-	// KeptFrom, such as "rounds-1200/2", is set if a round of a smaller budget is still the best. None of Rounds is then.
+	// KeptFrom, such as "rounds-1200/2", names a smaller budget's round that none of Rounds has beaten.
 	KeptFrom string `json:"kept_from,omitempty"`
 	// Unlearned and Forgotten are the new and the old directions in which a fine-tuned model answered in
 	// another language. The model does not have them.
@@ -148,12 +148,13 @@ func (r *Results) String() string {
 func (r *Results) withdrawn() string {
 	var text strings.Builder
 	if len(r.Unlearned) > 0 {
-		fmt.Fprintf(&text, "Warning: %v was not learned: the output is still in another language, so the model has only %v.\n"+
-			"Continue with a larger budget (train.max_epochs or train.max_steps).\n\n", r.Unlearned, r.directions)
+		fmt.Fprintf(&text, "Warning: %v was not learned: the output is still in another language, "+
+			"so the model has only %v.\nContinue with a larger budget (train.max_epochs or train.max_steps).\n\n",
+			r.Unlearned, r.directions)
 	}
 	if len(r.Forgotten) > 0 {
-		fmt.Fprintf(&text, "Warning: %v was forgotten: the output is now in another language, so the model has only %v.\n"+
-			"To keep a direction, train on its pairs too.\n\n", r.Forgotten, r.directions)
+		fmt.Fprintf(&text, "Warning: %v was forgotten: the output is now in another language, "+
+			"so the model has only %v.\nTo keep a direction, train on its pairs too.\n\n", r.Forgotten, r.directions)
 	}
 	return text.String()
 }

@@ -109,12 +109,12 @@ func (r *run) settle(ctx context.Context, earlier *manifest) (err error) {
 		r.Progress.Printf("%s", notice)
 	}
 	if r.hasAddedText() && r.Backtranslation.Rounds == 0 {
-		r.Progress.Printf("the text added to data.monolingual is for back-translation; set backtranslation.rounds to use it")
+		r.Progress.Printf("text was added to data.monolingual; set backtranslation.rounds to use it")
 	}
 	return nil
 }
 
-// alreadyTrained returns the results of a finished run with the search that is now asked for, or nil if there is more to do.
+// alreadyTrained returns the results of a finished run with today's search, or nil if there is more to do.
 func (r *run) alreadyTrained(ctx context.Context, earlier *manifest, now manifest) (*Results, error) {
 	results := r.folder.finishedResults()
 	switch {

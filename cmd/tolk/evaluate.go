@@ -22,7 +22,7 @@ func init() {
 		Use:   "evaluate MODEL... CONFIG",
 		Short: "Translate and score a configuration's test sets",
 		Long: "Translate and score the sets under data.test, as the end of a run does. MODEL is a model folder\n" +
-			"or a run folder; several make an ensemble. The training corpus is needed only for a test set\nthat is held out of it.",
+			"or a run folder; several make an ensemble. A held-out test set is read from the run folder.",
 		Example: "  tolk evaluate runs/quickstart quickstart --beam 1",
 		Args: func(cmd *cobra.Command, args []string) error {
 			return needs("MODEL", "CONFIG")(cmd, args[:min(len(args), 2)])

@@ -130,7 +130,8 @@ func TestEveryDefaultCanBeRestored(t *testing.T) {
 	current, err := c.optionsWith(c.sized(captions))
 	check(t, err)
 	earlier := map[string]string{
-		"train.label_smoothing": "0.2", "train.betas": "[0.8, 0.9]", "train.select.metric": "loss", "train.patience": "4",
+		"train.label_smoothing": "0.2", "train.betas": "[0.8, 0.9]", "train.select.metric": "loss",
+		"train.patience":       "4",
 		"data.drop_duplicates": "false", "translate.alpha": "0.6", "model.heads": "3", "noise.drop": "0.3",
 	}
 	restored := current.Restore(earlier)
