@@ -22,8 +22,10 @@ var (
 )
 
 var (
+	// A sentence may begin with a script or meta tag, so those count only as a page would have them.
 	webPage = regexp.MustCompile(`(?is)^\s*(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*)*` +
-		`<(?:!doctype\s+html|html|head|body|script|meta)[\s>]`)
+		`<(?:!doctype\s+html[\s>]|(?:html|head|body)[\s>]|meta\s+(?:http-equiv|charset)=|` +
+		`script\b[^>]*>(?:\r?\n|[^<]*</script>\s*$))`)
 	lfsPointer = regexp.MustCompile(`^version https://(?:git-lfs|hawser)\.github\.com/spec/`)
 )
 
