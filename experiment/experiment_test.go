@@ -20,12 +20,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/tolk-mt/tolk/data/synthetic"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/config"
+	"github.com/tolk-mt/tolk/internal/lock"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -124,8 +123,8 @@ func TestEveryWayOfRunningGivesOneComparison(t *testing.T) {
 func TestLockedAndOutgrownRunsHoldBackTheComparison(t *testing.T) {
 	workIn(t, base+"variants: [{name: a}, {name: b}]")
 	must(t, os.MkdirAll("out/a/seed-1", 0o777))
-	lock := flock.New("out/a/seed-1/.lock")
-	must(t, lock.Lock())
+	held, err := lock.Try(t.Context(), "out/a/seed-1/.lock")
+	must(t, err)
 	o := load(t, "e.yaml", "out")
 	if run(t, o) != nil || train.Status("out/b/seed-1") != "finished" {
 		t.Error("the locked run was not skipped for the next")
@@ -134,7 +133,7 @@ func TestLockedAndOutgrownRunsHoldBackTheComparison(t *testing.T) {
 	if _, err := experiment.Run(t.Context(), o); !errors.Is(err, train.ErrInUse) {
 		t.Errorf("got %v", err)
 	}
-	must(t, lock.Close())
+	must(t, held.Close())
 	if run(t, o) == nil {
 		t.Error("the last run wrote no comparison")
 	}
