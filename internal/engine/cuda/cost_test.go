@@ -56,6 +56,9 @@ var counted = []string{
 	"draining waits", "pacing waits", "captures", "allocations",
 }
 
+// countsTraffic runs every kernel, which is so slow that the batches must be small.
+var countsTraffic = os.Getenv("STANDIN_TRAFFIC") == "1"
+
 // counter skips products, and kernels too unless their bytes are being counted.
 // It returns how the counts grow in a call.
 func counter(t *testing.T) func(call func()) map[string]float64 {
@@ -63,7 +66,7 @@ func counter(t *testing.T) func(call func()) map[string]float64 {
 	count := cuda.NeedStandIn(t).Count
 	t.Setenv("STANDIN_MEGABYTES", "80000")
 	t.Setenv("STANDIN_SKIP_PRODUCTS", "1")
-	if os.Getenv("STANDIN_TRAFFIC") != "1" {
+	if !countsTraffic {
 		t.Setenv("STANDIN_COUNT_ONLY", "1")
 	}
 	return func(call func()) map[string]float64 {
@@ -111,8 +114,8 @@ func TestTheCostOfATrainingStep(t *testing.T) {
 				}
 			}
 			drained := func() { round(); cuda.Must(l.Tally())(t) }
-			if os.Getenv("STANDIN_TRAFFIC") == "1" {
-				steps = 1
+			if countsTraffic {
+				steps, w.tokens = 1, 512
 				cuda.Must(l.Tally())(t)
 				perStep(t, grown(drained), 1)
 				return
@@ -173,7 +176,9 @@ func TestTheCostOfASearchStep(t *testing.T) {
 	}
 	o := translate.Options{Beam: 5, BatchSize: len(sources), MaxLengthRatio: 1}
 	search := func() { cuda.Must(translator.NBest(t.Context(), sources, 1, o))(t) }
-	if os.Getenv("STANDIN_TRAFFIC") != "1" {
+	if countsTraffic {
+		sources = sources[:2]
+	} else {
 		search()
 	}
 	work := grown(search)
