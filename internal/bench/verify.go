@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
@@ -53,7 +52,7 @@ func (t tolerance) ofUpdate(role model.Role) float64 {
 func Verify(ctx context.Context, device, reference engine.Device, o Options) (Agreement, error) {
 	o.Optimizer = learn.Muon
 	allowed := inHalves
-	if strings.HasSuffix(device.Name(), "float32)") {
+	if device.Precision() == "float32" {
 		allowed = inFloat32
 	}
 	return measure(ctx, o, func(w *workload) (Agreement, error) {

@@ -12,13 +12,11 @@ import (
 	"strings"
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
+	"github.com/tolk-mt/tolk/internal/parallel"
 )
 
 // Device runs kernels.
 type Device = kernel.Device
-
-// MaxThreads is the most threads that the CPU device accepts.
-const MaxThreads = 1024
 
 // Options chooses a device.
 type Options struct {
@@ -40,8 +38,8 @@ type Options struct {
 // Open returns a device. Auto is the first GPU, and the CPU where there is none or where this build
 // cannot use one, which it then says. A GPU that is there but does not work is an error.
 func Open(o Options) (Device, error) {
-	if o.Threads < 0 || o.Threads > MaxThreads {
-		return nil, fmt.Errorf("cannot run on %d threads; choose from 1 to %d, or 0 for all cores", o.Threads, MaxThreads)
+	if err := parallel.CheckThreads(o.Threads); err != nil {
+		return nil, err
 	}
 	if o.Precision == "auto" {
 		o.Precision = ""

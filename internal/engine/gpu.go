@@ -32,14 +32,15 @@ func openGPU(ordinal int, o Options) (Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, known := trusted.Load(device.Options); known || o.Unchecked {
+	chosen := cuda.Options{Ordinal: ordinal, Precision: kernels.Precision(device.Precision())}
+	if _, known := trusted.Load(chosen); known || o.Unchecked {
 		return device, nil
 	}
 	for _, c := range conformance.Quick() {
-		if err := c.Check(device, string(device.Precision)); err != nil {
+		if err := c.Check(device, device.Precision()); err != nil {
 			return nil, errors.Join(device.Close(), fmt.Errorf("%s failed its self-check, %q (%w); run tolk doctor for all that fails", device.Name(), c.Name, err))
 		}
 	}
-	trusted.Store(device.Options, true)
+	trusted.Store(chosen, true)
 	return device, nil
 }

@@ -39,6 +39,9 @@ func (d *Device) Name() string {
 	return fmt.Sprintf("cpu (%s, %s, %s)", d.vec.Name, threads, d.precision)
 }
 
+// Precision implements [kernel.Device].
+func (d *Device) Precision() string { return string(d.precision) }
+
 // Limits implements [kernel.Device].
 func (d *Device) Limits() kernel.Limits {
 	return kernel.Limits{

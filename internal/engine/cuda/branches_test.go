@@ -72,7 +72,7 @@ func TestMuonWithoutProductsOutOfPlace(t *testing.T) {
 
 func TestAProfileCountsEveryLaunch(t *testing.T) {
 	d := OpenForTest(t, Options{})
-	times := Must(d.Profile(func() error { return conformance.Quick()[0].Check(d, string(d.Precision)) }))(t)
+	times := Must(d.Profile(func() error { return conformance.Quick()[0].Check(d, d.Precision()) }))(t)
 	at := slices.IndexFunc(times, func(k KernelTime) bool { return k.Name == "attention_grad" })
 	if at < 0 || times[at].Calls != 2 || times[at].Time <= 0 || times[0].Time < times[len(times)-1].Time {
 		t.Errorf("got %v", times)

@@ -38,6 +38,7 @@ type Options struct {
 // Device is a GPU as a [kernel.Device].
 type Device struct {
 	Options
+	precision  kernels.Precision // as chosen, or else the card's default
 	name       string
 	capability int // as 90 for 9.0
 	processors int
@@ -74,7 +75,7 @@ var undisturbed sync.Mutex
 
 // Open returns a card. Its error wraps [nvidia.ErrAbsent] if the machine has none.
 func Open(o Options) (*Device, error) {
-	d := &Device{Options: o, functions: map[functionKey]cu.Function{}, logitLimit: logitBytes}
+	d := &Device{Options: o, precision: o.Precision, functions: map[functionKey]cu.Function{}, logitLimit: logitBytes}
 	err := d.identify()
 	if err != nil {
 		return nil, err
@@ -121,12 +122,12 @@ func (d *Device) identify() (err error) {
 		return fmt.Errorf("cannot query cuda:%d: %w", d.Ordinal, err)
 	case !d.supports(kernels.FP16):
 		return fmt.Errorf("%s is too old: it has compute capability %.1f, and tolk needs 7.0", d.name, float64(d.capability)/10)
-	case d.Precision == "" && d.supports(kernels.BF16):
-		d.Precision = kernels.BF16
-	case d.Precision == "":
-		d.Precision = kernels.FP16
-	case !d.supports(d.Precision):
-		return fmt.Errorf("%s cannot compute in %s; choose --precision fp16 or float32", d.name, d.Precision)
+	case d.precision == "" && d.supports(kernels.BF16):
+		d.precision = kernels.BF16
+	case d.precision == "":
+		d.precision = kernels.FP16
+	case !d.supports(d.precision):
+		return fmt.Errorf("%s cannot compute in %s; choose --precision fp16 or float32", d.name, d.precision)
 	}
 	return nil
 }
@@ -209,8 +210,11 @@ func (d *Device) onThread(work func() error) error {
 
 // Name implements [kernel.Device].
 func (d *Device) Name() string {
-	return fmt.Sprintf("cuda:%d (%s, %s)", d.Ordinal, d.name, d.Precision)
+	return fmt.Sprintf("cuda:%d (%s, %s)", d.Ordinal, d.name, d.precision)
 }
+
+// Precision implements [kernel.Device].
+func (d *Device) Precision() string { return string(d.precision) }
 
 // Software describes the card's generation, the driver and cuBLASLt.
 func (d *Device) Software() string {

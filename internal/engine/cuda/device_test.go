@@ -28,7 +28,7 @@ func checkCases(t *testing.T, d *Device, parts ...string) {
 			t.Errorf("no case has %q", part)
 		}
 		for _, c := range cases {
-			if err := c.Check(d, string(d.Precision)); err != nil {
+			if err := c.Check(d, d.Precision()); err != nil {
 				t.Errorf("%s: %v", c.Name, err)
 			}
 		}
@@ -52,8 +52,8 @@ func TestOlderCards(t *testing.T) {
 	for _, capability := range []string{"75", "70"} {
 		t.Setenv("STANDIN_CAPABILITY", capability)
 		d := OpenForTest(t, Options{})
-		if d.Precision != kernels.FP16 {
-			t.Errorf("%s computes in %s", capability, d.Precision)
+		if d.precision != kernels.FP16 {
+			t.Errorf("%s computes in %s", capability, d.precision)
 		}
 		checkCases(t, d, "of a step")
 	}

@@ -94,7 +94,7 @@ func (d *Device) unpack(host, pinned []byte, size int) {
 		return
 	}
 	for i := range len(pinned) / 2 {
-		binary.NativeEndian.PutUint32(host[4*i:], widen(binary.NativeEndian.Uint16(pinned[2*i:]), d.Precision))
+		binary.NativeEndian.PutUint32(host[4*i:], widen(binary.NativeEndian.Uint16(pinned[2*i:]), d.precision))
 	}
 }
 

@@ -61,7 +61,7 @@ func (d *Device) fullCard() int { return 8 * d.processors }
 
 // general returns the widest module that can take the arguments.
 func (d *Device) general(args ...any) kernels.Module {
-	m := kernels.Module{Precision: d.Precision, Lanes: kernels.WideLanes}
+	m := kernels.Module{Precision: d.precision, Lanes: kernels.WideLanes}
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case vectors:

@@ -30,7 +30,7 @@ func (d *Device) LinkKind() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("a GPU in %s with NCCL %s", d.Precision, nccl.Version()), nil
+	return fmt.Sprintf("a GPU in %s with NCCL %s", d.precision, nccl.Version()), nil
 }
 
 // NewLinkID implements [kernel.Linker].

@@ -26,7 +26,7 @@ type buffer struct {
 
 // SizeOf implements [kernel.Device].
 func (d *Device) SizeOf(t kernel.Type) int {
-	if t == kernel.Activation && d.Precision != kernels.Float32 {
+	if t == kernel.Activation && d.precision != kernels.Float32 {
 		return 2
 	}
 	return 4

@@ -62,7 +62,7 @@ func (m matrix) colRange(from, to int) matrix {
 func (l *lowering) describe(a, b, c matrix, accumulate bool) nvidia.Product {
 	p := nvidia.Product{A: nvidia.Handle(a.start), B: nvidia.Handle(b.start), C: nvidia.Handle(c.start), Alpha: 1, Shape: nvidia.Shape{
 		M: c.rows, N: c.cols, K: a.cols, Count: 1, TransposeA: a.transposed, TransposeB: b.transposed,
-		StrideA: a.stride, StrideB: b.stride, StrideC: c.stride, Input: dataTypes[l.Precision], Output: dataTypes[l.Precision],
+		StrideA: a.stride, StrideB: b.stride, StrideC: c.stride, Input: dataTypes[l.precision], Output: dataTypes[l.precision],
 	}}
 	if a.transposed {
 		p.K = a.rows

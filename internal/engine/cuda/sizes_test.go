@@ -16,7 +16,7 @@ func TestSumsOverRowsOnAWideCard(t *testing.T) {
 	large := conformance.Large()
 	for _, name := range []string{"linear [4300 8 16]", "linear relu [4300 8 21]", "residual and norm [4300 16]"} {
 		c := large[slices.IndexFunc(large, func(c conformance.Case) bool { return c.Name == name })]
-		if err := c.Check(d, string(d.Precision)); err != nil {
+		if err := c.Check(d, d.Precision()); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -134,7 +134,7 @@ func TestConsistencyFollowsTheCPU(t *testing.T) {
 		t.Helper()
 		device, twins := gpu(t, ""), recipe
 		twins.Consistency = 1.5
-		follow(t, start(t, device, m, twins).lowerScale(), start(t, cpu.New(1), m, twins), 4, device.Precision)
+		follow(t, start(t, device, m, twins).lowerScale(), start(t, cpu.New(1), m, twins), 4, kernels.Precision(device.Precision()))
 	})
 }
 
@@ -146,8 +146,8 @@ func TestCheckpointsMoveBothWays(t *testing.T) {
 		if !reflect.DeepEqual(onGPU.state(), reference.state()) {
 			t.Fatal("the state changed on its way")
 		}
-		follow(t, onGPU, reference, 3, device.Precision)
-		follow(t, start(t, cpu.New(1), m, recipe).resume(onGPU), reference, 3, device.Precision)
+		follow(t, onGPU, reference, 3, kernels.Precision(device.Precision()))
+		follow(t, start(t, cpu.New(1), m, recipe).resume(onGPU), reference, 3, kernels.Precision(device.Precision()))
 	})
 }
 

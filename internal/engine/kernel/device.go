@@ -7,6 +7,8 @@ import "unsafe"
 type Device interface {
 	// Name describes the hardware and the precision, for people.
 	Name() string
+	// Precision names that of its matrix products: "float32", "bf16", "fp16" or "int8".
+	Precision() string
 	// Limits says what callers should size their work by.
 	Limits() Limits
 	// SizeOf returns the bytes that one element takes in a buffer.
