@@ -16,9 +16,9 @@ import (
 	_ "github.com/tolk-mt/tolk/internal/seeded"
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func check(t *testing.T, err error) {
@@ -58,9 +58,9 @@ func TestModelBinHoldsEachWeightOnce(t *testing.T) {
 }
 
 func TestWhatATargetCannotExpressIsRefused(t *testing.T) {
-	swapping := testmodel.New(t, testmodel.Architectures["pre-norm"])
+	swapping := modeltest.New(t, modeltest.Architectures["pre-norm"])
 	swapping.Text.Replace = [][2]string{{"a", "b"}, {"b", "a"}}
-	recurrent := testmodel.New(t, testmodel.Architectures["gru"])
+	recurrent := modeltest.New(t, modeltest.Architectures["gru"])
 	for _, c := range []struct {
 		*model.Model
 		format, want string
@@ -81,7 +81,7 @@ func TestWhatATargetCannotExpressIsRefused(t *testing.T) {
 }
 
 func TestNotesSayWhatIsLeftToTheUser(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["pre-norm"], "it", "ro")
+	m := modeltest.New(t, modeltest.Architectures["pre-norm"], "it", "ro")
 	m.Text, m.Search.LengthPenalty = lang.Rules{Normalize: "nfc", Replace: [][2]string{{"ş", "ș"}}}, model.GNMTPenalty
 	m.Routes = []model.Route{{Direction: lang.Direction{From: "it", To: "ro"}, Kind: lang.Pivot, Pivot: "en"}}
 	for format, wanted := range map[string][]string{CTranslate2: {"NFC", `["ş" "ș"]`, "<2it>, <2ro>", "gnmt", "it>ro"}, HuggingFace: {"<2it>, <2ro>", "gnmt", "it>ro"}} {
@@ -100,7 +100,7 @@ func TestAFailedExportLeavesNoFiles(t *testing.T) {
 }
 
 func TestAcceptedRulesWorkOneAfterAnother(t *testing.T) {
-	m, letters := testmodel.New(t, testmodel.Architectures["pre-norm"]), rapid.RuneFrom([]rune("abcdé"))
+	m, letters := modeltest.New(t, modeltest.Architectures["pre-norm"]), rapid.RuneFrom([]rune("abcdé"))
 	rule := rapid.Custom(func(t *rapid.T) [2]string {
 		return [2]string{rapid.StringOfN(letters, 1, 3, -1).Draw(t, "old"), rapid.StringOfN(letters, 0, 2, -1).Draw(t, "new")}
 	})

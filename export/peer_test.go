@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/tolk-mt/tolk/internal/testenv"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -27,9 +27,9 @@ const limit = 10
 func variants(t *testing.T) (models []*model.Model) {
 	for _, name := range []string{"pre-norm", "post-norm"} {
 		for tied, targets := range map[bool][]string{true: {"it"}, false: {"it", "ro"}} {
-			a := testmodel.Architectures[name]
+			a := modeltest.Architectures[name]
 			a.TiedEmbeddings = tied
-			m := testmodel.New(t, a, targets...)
+			m := modeltest.New(t, a, targets...)
 			if m.Search.MaxLengthRatio = 1e-3; m.Tagged {
 				m.Text = lang.Rules{Normalize: "nfc", Replace: [][2]string{{"ş", "ș"}, {"``", `"`}}}
 			}

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func TestAnotherProgramsModelIsNotOverwritten(t *testing.T) {
@@ -14,7 +14,7 @@ func TestAnotherProgramsModelIsNotOverwritten(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, model.ConfigFile), []byte(`{"model_type": "marian"}`), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	err := testmodel.New(t, testmodel.Architectures["gru"]).Save(dir)
+	err := modeltest.New(t, modeltest.Architectures["gru"]).Save(dir)
 	if entries, _ := os.ReadDir(dir); err == nil || len(entries) != 1 {
 		t.Errorf("got %v, and the folder holds %v", err, entries)
 	}

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func TestAModelTakesTheGroupOfASetgidFolder(t *testing.T) {
@@ -28,7 +28,7 @@ func TestAModelTakesTheGroupOfASetgidFolder(t *testing.T) {
 	if err := os.Chmod(shared, 0o770|os.ModeSetgid); err != nil {
 		t.Fatal(err)
 	}
-	m := testmodel.New(t, testmodel.Architectures["gru"])
+	m := modeltest.New(t, modeltest.Architectures["gru"])
 	for _, dir := range []string{shared, filepath.Join(shared, "new", "model")} {
 		if err := m.Save(dir); err != nil {
 			t.Fatal(err)

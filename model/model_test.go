@@ -18,8 +18,8 @@ import (
 
 	"github.com/tolk-mt/tolk/bpe"
 	"github.com/tolk-mt/tolk/internal/mapped"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 var folderFiles = []string{model.ConfigFile, model.WeightsFile, bpe.FileName}
@@ -41,8 +41,8 @@ func saved(t *testing.T, m *model.Model) fstest.MapFS {
 }
 
 func TestAFolderLoadsAsItWasSaved(t *testing.T) {
-	for name, architecture := range testmodel.Architectures {
-		m := testmodel.New(t, architecture, "it", "zh-Hant")
+	for name, architecture := range modeltest.Architectures {
+		m := modeltest.New(t, architecture, "it", "zh-Hant")
 		loaded, err := model.Load(saved(t, m))
 		if err != nil || !reflect.DeepEqual(loaded.Config, m.Config) || !reflect.DeepEqual(loaded.Weights, m.Weights) {
 			t.Errorf("%s came back different: %v", name, err)
@@ -51,7 +51,7 @@ func TestAFolderLoadsAsItWasSaved(t *testing.T) {
 }
 
 func TestAChangedFolderIsRefusedByName(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["pre-norm"])
+	m := modeltest.New(t, modeltest.Architectures["pre-norm"])
 	for _, c := range []struct{ file, old, changed, want string }{
 		{model.ConfigFile, `"format_version": 1`, `"format_version": 2`, "upgrade tolk"},
 		{model.ConfigFile, `"format_version"`, `"model_type"`, "not a tolk model"},
@@ -72,7 +72,7 @@ func TestAChangedFolderIsRefusedByName(t *testing.T) {
 }
 
 func TestDamagedWeightsNeverPanic(t *testing.T) {
-	whole := saved(t, testmodel.New(t, testmodel.Architectures["gru"]))[model.WeightsFile].Data
+	whole := saved(t, modeltest.New(t, modeltest.Architectures["gru"]))[model.WeightsFile].Data
 	rapid.Check(t, func(t *rapid.T) {
 		if _, _, err := model.ReadSafetensors(whole[:rapid.IntRange(0, len(whole)-1).Draw(t, "length")]); err == nil {
 			t.Fatal("a truncated file was read")
@@ -89,7 +89,7 @@ func TestDamagedWeightsNeverPanic(t *testing.T) {
 }
 
 func TestNonFiniteWeightsAreNotSaved(t *testing.T) {
-	m, dir := testmodel.New(t, testmodel.Architectures["gru"]), filepath.Join(t.TempDir(), "model")
+	m, dir := modeltest.New(t, modeltest.Architectures["gru"]), filepath.Join(t.TempDir(), "model")
 	m.Weights["output.bias"].Data[3] = float32(math.Inf(1))
 	err := m.Save(dir)
 	if _, absent := os.Stat(dir); err == nil || absent == nil {
@@ -104,7 +104,7 @@ func TestPresetSizes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		small := testmodel.New(t, testmodel.Architectures["gru"])
+		small := modeltest.New(t, modeltest.Architectures["gru"])
 		small.Architecture = architecture
 		m, err := model.New(small.Description, small.BPE)
 		if err != nil {
@@ -123,7 +123,7 @@ func TestPresetSizes(t *testing.T) {
 }
 
 func TestRecurrentMatricesStartOrthogonal(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"]).Initialized(5).Weights["decoder.0.second.state.weight"]
+	m := modeltest.New(t, modeltest.Architectures["gru"]).Initialized(5).Weights["decoder.0.second.state.weight"]
 	for i := range m.Rows {
 		for j := i / m.Cols * m.Cols; j <= i; j++ {
 			dot, want := float32(0), float32(0)
@@ -141,7 +141,7 @@ func TestRecurrentMatricesStartOrthogonal(t *testing.T) {
 }
 
 func TestAFlippedBitIsRefused(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"])
+	m := modeltest.New(t, modeltest.Architectures["gru"])
 	folder := saved(t, m)
 	weights := folder[model.WeightsFile].Data
 	weights[len(weights)-4] ^= 1
@@ -159,7 +159,7 @@ func TestMappedWeightsOutliveTheirFile(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows lets nobody change a mapped file")
 	}
-	m, dir := testmodel.New(t, testmodel.Architectures["post-norm"]), t.TempDir()
+	m, dir := modeltest.New(t, modeltest.Architectures["post-norm"]), t.TempDir()
 	hashAfter := func(change func() error) (hash string, err error) {
 		err = errors.Join(m.Save(dir), model.Map(os.DirFS(dir), func(opened *model.Model) error {
 			err := change()

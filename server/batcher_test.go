@@ -16,7 +16,7 @@ import (
 	_ "github.com/tolk-mt/tolk/internal/seeded"
 
 	"github.com/tolk-mt/tolk/internal/testenv"
-	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/model/modeltest"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -203,7 +203,7 @@ func TestConcurrentClientsGetWhatBulkGives(t *testing.T) {
 	m := untrained(t, "en>it")
 	var sentences []string
 	for i := range 200 {
-		sentences = append(sentences, fmt.Sprint(i, " ", testmodel.Text[i%len(testmodel.Text)]))
+		sentences = append(sentences, fmt.Sprint(i, " ", modeltest.Text[i%len(modeltest.Text)]))
 	}
 	want := must(m.Translator.Translate(t.Context(), sentences, translate.Options{}))(t)
 	s := start(t, must(New([]Model{m}, DefaultOptions()))(t))

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/tolk-mt/tolk/align"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/langid"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -33,7 +33,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-var samples = map[string][]string{"en": testmodel.Text[:3], "it": testmodel.Text[3:], "de": {"Die Katze sieht den Hund."}}
+var samples = map[string][]string{"en": modeltest.Text[:3], "it": modeltest.Text[3:], "de": {"Die Katze sieht den Hund."}}
 
 // untrained returns a small model of directions such as "en>it it>en", which is also its name.
 func untrained(t *testing.T, directions string, routes ...model.Route) Model {
@@ -41,7 +41,7 @@ func untrained(t *testing.T, directions string, routes ...model.Route) Model {
 	for text := range strings.FieldsSeq(directions) {
 		d.Directions = append(d.Directions, must(lang.ParseDirection(text))(t))
 	}
-	m := testmodel.New(t, testmodel.Architectures["post-norm"], d.TargetLanguages()...)
+	m := modeltest.New(t, modeltest.Architectures["post-norm"], d.TargetLanguages()...)
 	m.Directions, m.Routes, m.Search.MaxLengthRatio = d.Directions, routes, 0.2
 	var known []langid.Sample
 	for _, code := range slices.Concat(d.SourceLanguages(), d.TargetLanguages()) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/progress"
-	"github.com/tolk-mt/tolk/internal/shortlist"
-	"github.com/tolk-mt/tolk/internal/weights"
 	"github.com/tolk-mt/tolk/langid"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/shortlist"
+	"github.com/tolk-mt/tolk/model/weights"
 	"github.com/tolk-mt/tolk/translate"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/tolk-mt/tolk/data"
-	"github.com/tolk-mt/tolk/internal/team"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/team"
 	"github.com/tolk-mt/tolk/translate"
 )
 

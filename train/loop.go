@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/tolk-mt/tolk/data"
-	"github.com/tolk-mt/tolk/internal/learn"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 const (

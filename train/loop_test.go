@@ -15,8 +15,8 @@ import (
 	_ "github.com/tolk-mt/tolk/internal/seeded"
 
 	"github.com/tolk-mt/tolk/data"
-	"github.com/tolk-mt/tolk/internal/learn"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 // fake is a loop's learner, sampler, recorder and clock. Its one weight is the number of its last step.

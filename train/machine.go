@@ -4,8 +4,8 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/parallel"
 	"github.com/tolk-mt/tolk/internal/progress"
-	"github.com/tolk-mt/tolk/internal/team"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/team"
 	"github.com/tolk-mt/tolk/translate"
 )
 

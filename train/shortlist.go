@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/tolk-mt/tolk/internal/atomicfile"
-	"github.com/tolk-mt/tolk/internal/shortlist"
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/model/shortlist"
 	"github.com/tolk-mt/tolk/translate"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/engine/op"
 	"github.com/tolk-mt/tolk/internal/engine/plan"
-	"github.com/tolk-mt/tolk/internal/shortlist"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/shortlist"
 )
 
 // The stages of a decoder's plan.

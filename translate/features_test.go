@@ -16,10 +16,10 @@ import (
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/shortlist"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
+	"github.com/tolk-mt/tolk/model/shortlist"
 )
 
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-4*max(1, math.Abs(b)) }
@@ -33,7 +33,7 @@ func saveWithShortlist(t *testing.T, m *model.Model, frequent int) string {
 	t.Helper()
 	var pairs []shortlist.Pair
 	for i := range 3 {
-		pairs = append(pairs, shortlist.Pair{Direction: m.Directions[0], Source: testmodel.Text[i], Target: testmodel.Text[i+3]})
+		pairs = append(pairs, shortlist.Pair{Direction: m.Directions[0], Source: modeltest.Text[i], Target: modeltest.Text[i+3]})
 	}
 	list, err := shortlist.Learn(t.Context(), m, slices.Values(pairs), shortlist.Options{Frequent: frequent, Best: 3})
 	check(t, err)
@@ -174,7 +174,7 @@ func TestEnsemblesAndShortlistsScoreAlikeInEachPrecision(t *testing.T) {
 		for _, precision := range precisions() {
 			translator, err := OpenEnsemble(dirs, WithDevice("cpu"), WithPrecision(precision))
 			check(t, err)
-			got := nBest(t, translator, testmodel.Text[:3], 1, Options{Shortlist: listed})
+			got := nBest(t, translator, modeltest.Text[:3], 1, Options{Shortlist: listed})
 			if check(t, translator.Close()); want == nil {
 				want = got
 			}
@@ -207,7 +207,7 @@ func TestAPrefixIsForced(t *testing.T) {
 }
 
 func TestNoRunOfPiecesRepeats(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"])
+	m := modeltest.New(t, modeltest.Architectures["gru"])
 	for id := range int32(m.Vocabulary) {
 		if !utf8.ValidString(m.BPE.Text(id)) { // dropping a stray byte could join two runs
 			m.Weights["output.bias"].Data[id] = -20
@@ -217,7 +217,7 @@ func TestNoRunOfPiecesRepeats(t *testing.T) {
 	repeated := func(n int, o Options) bool {
 		r, err := translator.resolve(o, 3)
 		check(t, err)
-		segments := newSplitter(m, "it").split(testmodel.Text[0])
+		segments := newSplitter(m, "it").split(modeltest.Text[0])
 		check(t, translator.decode(t.Context(), segments, r))
 		return slices.ContainsFunc(segments[0].results, func(found result) bool {
 			seen := map[string]bool{}
@@ -327,7 +327,7 @@ func TestRerankingAddsTheReverseScore(t *testing.T) {
 }
 
 func TestBadDecodingOptionsAreRefused(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"], "it", "ro")
+	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
 	translator := withShortlist(t, m, 5)
 	for want, o := range map[string]Options{
 		"without text from en into ro": {To: "ro", Shortlist: true}, "sampling needs every piece": {Shortlist: true, Sampling: &Sampling{}},

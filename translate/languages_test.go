@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 // speaking returns an untrained model of directions such as "en>it it>en".
@@ -19,7 +19,7 @@ func speaking(t *testing.T, directions string) *Translator {
 		check(t, err)
 		all, targets = append(all, d), append(targets, d.To)
 	}
-	m := testmodel.New(t, testmodel.Architectures["gru"], targets...)
+	m := modeltest.New(t, modeltest.Architectures["gru"], targets...)
 	m.Directions, m.Search.MaxLengthRatio = all, 0.2
 	return open(t, m)
 }

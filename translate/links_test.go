@@ -8,14 +8,14 @@ import (
 
 	"github.com/tolk-mt/tolk/align"
 	"github.com/tolk-mt/tolk/internal/engine/cpu"
-	"github.com/tolk-mt/tolk/internal/learn"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 // reverser learns to write a few words backwards, so its true links are known.
 func reverser(t *testing.T, a model.Architecture) (*Translator, func() string) {
-	m, random := testmodel.New(t, a).Initialized(1), rand.New(rand.NewPCG(1, 1))
+	m, random := modeltest.New(t, a).Initialized(1), rand.New(rand.NewPCG(1, 1))
 	words := strings.Fields("cat dog book school cane libro gatto garden")
 	sentence := func() string {
 		random.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
@@ -68,7 +68,7 @@ func TestLinksFollowTheAttentionOfEitherArchitecture(t *testing.T) {
 }
 
 func TestLinksCountWordsAcrossSegmentsAndOddSpaces(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"], "it", "ro")
+	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
 	text := "  The cat\tsees 猫\u00a0the dog. " + strings.Repeat("x", 60) + " A dog runs.  The old school."
 	segments := newSplitter(m, "ro").split(text)
 	for _, s := range segments { // a model that copies

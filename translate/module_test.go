@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func TestAnotherModuleTranslatesWithoutCgo(t *testing.T) {
 	m, _ := halfTrained(t, "pre-norm")
-	want, err := open(t, m).Translate(t.Context(), testmodel.Text, Options{})
+	want, err := open(t, m).Translate(t.Context(), modeltest.Text, Options{})
 	check(t, err)
 	root, err := filepath.Abs("..")
 	check(t, err)
@@ -38,7 +38,7 @@ func TestAnotherModuleTranslatesWithoutCgo(t *testing.T) {
 	const tolk = "github.com/tolk-mt/tolk"
 	goCommand("mod", "init", "example.com/client")
 	goCommand("mod", "edit", "-require", tolk+"@v0.0.0", "-replace", tolk+"="+root)
-	if got := goCommand(append([]string{"run", ".", "model"}, testmodel.Text...)...); got != fmt.Sprintf("%q\ntrue <nil>\n", want) {
+	if got := goCommand(append([]string{"run", ".", "model"}, modeltest.Text...)...); got != fmt.Sprintf("%q\ntrue <nil>\n", want) {
 		t.Errorf("got %s, want %q", got, want)
 	}
 	if imported := goCommand("list", "-deps", "."); strings.Contains(imported, "spf13") {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tolk-mt/tolk/internal/shortlist"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/shortlist"
 )
 
 // runModel is the model folder within a run folder.

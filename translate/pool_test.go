@@ -5,12 +5,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func TestDecodersAreKeptBetweenCallsWithinLimits(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["pre-norm"])
+	m := modeltest.New(t, modeltest.Architectures["pre-norm"])
 	translator, built := open(t, m, WithThreads(1)), 0
 	p := translator.decoders
 	p.build = func(c model.DecodingCapacity) (*decoder, error) {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tolk-mt/tolk/internal/shortlist"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/shortlist"
 )
 
 // maxHypotheses bounds the rows of a step, whatever batch size is asked for.

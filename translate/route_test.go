@@ -5,15 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 // englishCentric knows en>it, it>en, en>ro and ro>en, and de>it.
 func englishCentric(t *testing.T) *model.Model {
 	t.Helper()
-	m := testmodel.New(t, testmodel.Architectures["gru"], "it", "ro", "en")
+	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro", "en")
 	m.Directions = []lang.Direction{{From: "en", To: "it"}, {From: "it", To: "en"}, {From: "en", To: "ro"}, {From: "ro", To: "en"}, {From: "de", To: "it"}}
 	m.Routes = []model.Route{{Direction: lang.Direction{From: "ro", To: "it"}, Kind: lang.ZeroShot}}
 	m.Search.MaxLengthRatio = 0.2
@@ -52,7 +52,7 @@ func TestRoutes(t *testing.T) {
 }
 
 func TestAPivotIsTwoTranslations(t *testing.T) {
-	one, other := open(t, englishCentric(t)), open(t, testmodel.New(t, testmodel.Architectures["post-norm"], "ro"))
+	one, other := open(t, englishCentric(t)), open(t, modeltest.New(t, modeltest.Architectures["post-norm"], "ro"))
 	english, err := one.Translate(t.Context(), sentences, Options{From: "it", To: "en"})
 	check(t, err)
 	want := nBest(t, one, english, 2, Options{From: "en", To: "ro"})

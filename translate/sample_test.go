@@ -6,12 +6,12 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func TestSampling(t *testing.T) {
 	m, _ := halfTrained(t, "pre-norm")
-	translator, sentences := open(t, m), slices.Repeat(testmodel.Text[:4], 5)
+	translator, sentences := open(t, m), slices.Repeat(modeltest.Text[:4], 5)
 	run := func(sentences []string, o Options) []string {
 		translations, err := translator.Translate(t.Context(), sentences, o)
 		check(t, err)

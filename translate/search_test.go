@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tolk-mt/tolk/internal/testenv"
-	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 // trained opens the model that TOLK_MODEL names.
@@ -31,7 +31,7 @@ func differentTexts(list []Hypothesis) int {
 }
 
 func TestNoControlCharacterOrStrayByteIsWritten(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"])
+	m := modeltest.New(t, modeltest.Architectures["gru"])
 	// These bytes spell a bell, a tab, U+0085, U+2028, a pound sign and much that is not UTF-8.
 	for _, value := range []byte("\a\t\u0085\u2028£") {
 		id, _ := m.BPE.ID(fmt.Sprintf("<0x%02X>", value))
@@ -39,7 +39,7 @@ func TestNoControlCharacterOrStrayByteIsWritten(t *testing.T) {
 	}
 	translator, pounds := open(t, m), 0
 	for _, o := range []Options{{Sampling: &Sampling{}, Alignments: true}, {Beam: 30}} {
-		for _, h := range slices.Concat(nBest(t, translator, testmodel.Text, 30, o)...) {
+		for _, h := range slices.Concat(nBest(t, translator, modeltest.Text, 30, o)...) {
 			control := strings.ContainsFunc(h.Text, unicode.IsControl) || strings.Contains(h.Text, "\u2028")
 			stray := strings.Contains(h.Text, "\uFFFD") && h.Text != "\uFFFD"
 			if control || stray || h.Text == "" {
@@ -57,10 +57,10 @@ func TestAPrefixsLastWordIsCompletedUnlessItHasEnded(t *testing.T) {
 	m, _ := trainedFor(t, 80, "pre-norm")
 	translator := withShortlist(t, m, 100)
 	for _, o := range []Options{{}, {Beam: 1}, {Shortlist: true}} {
-		for i, want := range testmodel.Text[3:] {
+		for i, want := range modeltest.Text[3:] {
 			for end := range len(want) + 1 {
 				o.Prefix = &Prefix{All: want[:end]}
-				if got := nBest(t, translator, testmodel.Text[i:i+1], 1, o)[0][0].Text; got != want {
+				if got := nBest(t, translator, modeltest.Text[i:i+1], 1, o)[0][0].Text; got != want {
 					t.Errorf("with a beam of %d, %q became %q", o.Beam, o.Prefix.All, got)
 				}
 			}
@@ -73,7 +73,7 @@ func TestAPrefixsLastWordIsCompletedUnlessItHasEnded(t *testing.T) {
 		options := []Options{{}, {Shortlist: true, NoRepeat: 1}, {Sampling: &Sampling{}}}
 		o := rapid.SampledFrom(options).Draw(t, "options")
 		o.Prefix = &Prefix{All: prefix}
-		lists, err := translator.NBest(t.Context(), testmodel.Text[:2], 3, o)
+		lists, err := translator.NBest(t.Context(), modeltest.Text[:2], 3, o)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -113,7 +113,7 @@ func TestAListHasAsManyDifferentTextsAsWereAskedFor(t *testing.T) {
 	}
 	t.Run("small", func(t *testing.T) {
 		m, _ := halfTrained(t, "pre-norm")
-		wantDifferent(t, open(t, m), slices.Concat(testmodel.Text, unseen))
+		wantDifferent(t, open(t, m), slices.Concat(modeltest.Text, unseen))
 	})
 	t.Run("trained", func(t *testing.T) {
 		wantDifferent(t, trained(t), []string{"Four men standing near a yellow car.", "Two skateboarders rest."})

@@ -18,9 +18,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tolk-mt/tolk/internal/engine/cpu"
-	"github.com/tolk-mt/tolk/internal/learn"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 func check(t testing.TB, err error) {
@@ -30,7 +30,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// halfTrained has begun to learn testmodel.Text, so that its hypotheses end at various lengths.
+// halfTrained has begun to learn modeltest.Text, so that its hypotheses end at various lengths.
 func halfTrained(t testing.TB, architecture string, targets ...string) (*model.Model, *learn.Learner) {
 	t.Helper()
 	return trainedFor(t, 25, architecture, targets...)
@@ -38,13 +38,13 @@ func halfTrained(t testing.TB, architecture string, targets ...string) (*model.M
 
 func trainedFor(t testing.TB, steps int, architecture string, targets ...string) (*model.Model, *learn.Learner) {
 	t.Helper()
-	m := testmodel.New(t, testmodel.Architectures[architecture], targets...)
+	m := modeltest.New(t, modeltest.Architectures[architecture], targets...)
 	l, err := learn.New(cpu.New(1), m, learn.Options{Optimizer: learn.AdamW, LearningRate: 0.02, Betas: [2]float64{0.9, 0.98}}, 200)
 	check(t, err)
 	var source, target [][]int32
-	for i, line := range testmodel.Text {
+	for i, line := range modeltest.Text {
 		source = append(source, m.Source(m.BPE.Encode(line), m.Directions[0].To))
-		target = append(target, m.Target(m.BPE.Encode(testmodel.Text[(i+3)%6])))
+		target = append(target, m.Target(m.BPE.Encode(modeltest.Text[(i+3)%6])))
 	}
 	for step := 1; step <= steps; step++ {
 		check(t, l.Step(step, source, target, 1))
@@ -69,16 +69,16 @@ func nBest(t testing.TB, translator *Translator, sentences []string, n int, o Op
 	return lists
 }
 
-var sentences = append([]string{"dog", "", "A", "The old cat reads near the garden."}, testmodel.Text...)
+var sentences = append([]string{"dog", "", "A", "The old cat reads near the garden."}, modeltest.Text...)
 
 func TestScoresEqualTheTrainingGraphs(t *testing.T) {
-	for name := range testmodel.Architectures {
+	for name := range modeltest.Architectures {
 		m, learner := halfTrained(t, name)
 		translator := open(t, m)
 		r, err := translator.resolve(Options{}, 4)
 		check(t, err)
 		var segments []*segment
-		for _, line := range testmodel.Text {
+		for _, line := range modeltest.Text {
 			segments = append(segments, newSplitter(m, "it").split(line)...)
 		}
 		check(t, translator.searchAll(t.Context(), segments, r))
@@ -102,7 +102,7 @@ func TestScoresEqualTheTrainingGraphs(t *testing.T) {
 }
 
 func TestNeighboursBatchSizeAndThreadsChangeNothing(t *testing.T) {
-	for name := range testmodel.Architectures {
+	for name := range modeltest.Architectures {
 		m, _ := halfTrained(t, name)
 		alone := open(t, m, WithThreads(1))
 		var want [][]Hypothesis
@@ -119,7 +119,7 @@ func TestNeighboursBatchSizeAndThreadsChangeNothing(t *testing.T) {
 
 func TestEveryOptionChangesTheResult(t *testing.T) {
 	m, _ := halfTrained(t, "pre-norm", "it", "ro")
-	untrained := testmodel.New(t, testmodel.Architectures["pre-norm"], "it", "ro")
+	untrained := modeltest.New(t, modeltest.Architectures["pre-norm"], "it", "ro")
 	for name, c := range map[string]struct {
 		*model.Model
 		Options
@@ -135,7 +135,7 @@ func TestEveryOptionChangesTheResult(t *testing.T) {
 }
 
 func TestBadOptionsNameTheChoices(t *testing.T) {
-	translator := open(t, testmodel.New(t, testmodel.Architectures["gru"], "it", "pt-BR"))
+	translator := open(t, modeltest.New(t, modeltest.Architectures["gru"], "it", "pt-BR"))
 	for want, o := range map[string]Options{
 		"choose the target from it, pt-BR": {}, `"de"; choose from it, pt-BR`: {To: "de"}, `"fr"; choose from en`: {From: "fr", To: "it"},
 		"from 1 to 1000": {To: "it", Beam: -1}, "power or gnmt": {To: "it", LengthPenalty: "avg"}, "1 or more": {To: "it", BatchSize: -1},
@@ -147,7 +147,7 @@ func TestBadOptionsNameTheChoices(t *testing.T) {
 }
 
 func TestAnUntrainedModelStillWritesOneCleanLine(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"])
+	m := modeltest.New(t, modeltest.Architectures["gru"])
 	for id, class := range classify(m) {
 		if class != classVisible {
 			m.Weights["output.bias"].Data[id] = 20
@@ -165,11 +165,11 @@ func TestAnUntrainedModelStillWritesOneCleanLine(t *testing.T) {
 func TestAParagraphIsTranslatedSentenceBySentence(t *testing.T) {
 	m, _ := halfTrained(t, "pre-norm")
 	translator := open(t, m)
-	parts, err := translator.Translate(t.Context(), testmodel.Text, Options{})
+	parts, err := translator.Translate(t.Context(), modeltest.Text, Options{})
 	check(t, err)
 	const copies = 700 // over 100 KB
-	line, want := strings.Repeat(strings.Join(testmodel.Text, "  ")+" ", copies), strings.Join(slices.Repeat(parts, copies), " ")
-	got, err := translator.Translate(t.Context(), []string{line, " \t", testmodel.Text[0] + "\n\n" + testmodel.Text[1]}, Options{})
+	line, want := strings.Repeat(strings.Join(modeltest.Text, "  ")+" ", copies), strings.Join(slices.Repeat(parts, copies), " ")
+	got, err := translator.Translate(t.Context(), []string{line, " \t", modeltest.Text[0] + "\n\n" + modeltest.Text[1]}, Options{})
 	check(t, err)
 	if !slices.Equal(got, []string{want, "", parts[0] + "\n\n" + parts[1]}) {
 		t.Errorf("got %.200q", got)
@@ -177,7 +177,7 @@ func TestAParagraphIsTranslatedSentenceBySentence(t *testing.T) {
 }
 
 func TestSplittingLosesNothing(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["gru"], "it", "ro")
+	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SampledFrom([]string{"cat", "The ", ". ", " ", "猫", "。", "😀", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "</s>"})
 		line, kept := strings.Join(rapid.SliceOfN(words, 0, 80).Draw(t, "words"), ""), ""
@@ -242,7 +242,7 @@ func TestAStreamAnswersEachLineWithoutWaitingForTheNext(t *testing.T) {
 	shown, out := io.Pipe()
 	done, answers := make(chan error), bufio.NewScanner(shown)
 	go func() { done <- translator.Stream(t.Context(), out, in, StreamOptions{}) }()
-	for _, line := range testmodel.Text {
+	for _, line := range modeltest.Text {
 		_, err := io.WriteString(typed, line+"\r\n")
 		check(t, err)
 		if want := nBest(t, translator, []string{line}, 1, Options{})[0][0].Text; !answers.Scan() || answers.Text() != want {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/shortlist"
-	"github.com/tolk-mt/tolk/internal/weights"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/shortlist"
+	"github.com/tolk-mt/tolk/model/weights"
 )
 
 // ErrClosed is what a [Translator] returns after Close.

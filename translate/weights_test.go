@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -28,10 +28,10 @@ func TestNewWeightsTranslateAsANewTranslatorDoes(t *testing.T) {
 		}
 		return lines
 	}
-	other := testmodel.New(t, testmodel.Architectures["post-norm"])
+	other := modeltest.New(t, modeltest.Architectures["post-norm"])
 	for _, name := range []string{"pre-norm", "gru"} {
 		for _, precision := range []string{"float32", "int8"} {
-			m := testmodel.New(t, testmodel.Architectures[name])
+			m := modeltest.New(t, modeltest.Architectures[name])
 			later := m.Initialized(77)
 			warm := translatorOf(t, m.Initialized(76), precision)
 			before := output(warm)
@@ -50,7 +50,7 @@ func TestNewWeightsTranslateAsANewTranslatorDoes(t *testing.T) {
 }
 
 func TestAnEnsembleMatchesLanguagesByAnyOfTheirCodes(t *testing.T) {
-	first := testmodel.New(t, testmodel.Architectures["pre-norm"]).Initialized(1)
+	first := modeltest.New(t, modeltest.Architectures["pre-norm"]).Initialized(1)
 	for to, fits := range map[string]bool{"ita_Latn": true, "IT": true, "es": false} {
 		second := first.Initialized(2)
 		second.Directions = []lang.Direction{{From: "eng", To: to}}

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/data"
-	"github.com/tolk-mt/tolk/internal/bench"
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/bench"
 )
 
 // benchFlags are those of tolk bench.

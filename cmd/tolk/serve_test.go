@@ -14,16 +14,16 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 // TestDeployScripts gives each transcript the untrained models "transformer", "tagged" and "gru".
 func TestDeployScripts(t *testing.T) {
-	transformer := testmodel.Architectures["pre-norm"]
+	transformer := modeltest.Architectures["pre-norm"]
 	saves := map[string]func(string) error{
-		"transformer": testmodel.New(t, transformer).Save,
-		"tagged":      testmodel.New(t, transformer, "it", "ro").Save,
-		"gru":         testmodel.New(t, testmodel.Architectures["gru"]).Save,
+		"transformer": modeltest.New(t, transformer).Save,
+		"tagged":      modeltest.New(t, transformer, "it", "ro").Save,
+		"gru":         modeltest.New(t, modeltest.Architectures["gru"]).Save,
 	}
 	testscript.Run(t, testscript.Params{Dir: "testdata/deploy", Setup: func(env *testscript.Env) error {
 		for name, save := range saves {
@@ -44,7 +44,7 @@ func TestServeAnswersAsTranslateDoesAndStopsOnASignal(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	ok(testmodel.New(t, testmodel.Architectures["pre-norm"]).Save(dir))
+	ok(modeltest.New(t, modeltest.Architectures["pre-norm"]).Save(dir))
 	command := exec.CommandContext(t.Context(), "tolk", "translate", dir, "--beam", "2", "--threads", "1")
 	command.Stdin = strings.NewReader(text)
 	output, err := command.Output()

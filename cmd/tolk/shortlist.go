@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/internal/shortlist"
+	"github.com/tolk-mt/tolk/model/shortlist"
 	"github.com/tolk-mt/tolk/train"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tolk-mt/tolk/internal/collective"
-	"github.com/tolk-mt/tolk/internal/team"
 	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/train/team"
 )
 
 // together runs an interruptible command that trains. Of several ranks, it calls work on the leader only.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/tolk-mt/tolk/bpe"
 	"github.com/tolk-mt/tolk/internal/engine/cuda"
-	"github.com/tolk-mt/tolk/internal/learn"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/learn"
 	"github.com/tolk-mt/tolk/translate"
 )
 

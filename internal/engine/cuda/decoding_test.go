@@ -11,8 +11,8 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/engine/cuda"
 	"github.com/tolk-mt/tolk/internal/engine/cuda/kernels"
-	"github.com/tolk-mt/tolk/internal/shortlist"
-	"github.com/tolk-mt/tolk/internal/testmodel"
+	"github.com/tolk-mt/tolk/model/modeltest"
+	"github.com/tolk-mt/tolk/model/shortlist"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -21,7 +21,7 @@ func TestAConstrainedEnsembleGivesTheCPUsOutput(t *testing.T) {
 	dirs := []string{t.TempDir(), t.TempDir()}
 	var sources []string
 	for i, name := range []string{"pre-norm", "gru"} {
-		m, own := memorized(t, testmodel.New(t, testmodel.Architectures[name]))
+		m, own := memorized(t, modeltest.New(t, modeltest.Architectures[name]))
 		pairs := []shortlist.Pair{{Direction: m.Directions[0], Source: own[0], Target: "Il gatto. Un cane corre."}}
 		list := cuda.Must(shortlist.Learn(t.Context(), m, slices.Values(pairs), shortlist.Options{Frequent: 30, Best: 5}))(t)
 		cuda.Check(t, m.Save(dirs[i]))
@@ -46,7 +46,7 @@ func TestAConstrainedEnsembleGivesTheCPUsOutput(t *testing.T) {
 
 func TestNewWeightsKeepATranslatorsGraphs(t *testing.T) {
 	count := cuda.NeedStandIn(t).Count
-	m, sources := memorized(t, testmodel.New(t, aligned["aligned transformer"]))
+	m, sources := memorized(t, modeltest.New(t, aligned["aligned transformer"]))
 	o := translate.Options{Beam: 1, MaxLengthRatio: 1}
 	translator := cuda.Must(translate.New(m.Initialized(2), translate.WithDevice("cuda")))(t)
 	defer func() { cuda.Check(t, translator.Close()) }()

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/learn"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 var _ learn.Assembler = (*link)(nil)

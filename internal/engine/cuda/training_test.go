@@ -15,9 +15,9 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine/cuda"
 	"github.com/tolk-mt/tolk/internal/engine/cuda/kernels"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/learn"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
+	"github.com/tolk-mt/tolk/train/learn"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -32,19 +32,19 @@ func eachModel(t *testing.T, test func(t *testing.T, m *model.Model, precision k
 	t.Helper()
 	run := func(architectures map[string]model.Architecture, precision kernels.Precision) {
 		for _, name := range slices.Sorted(maps.Keys(architectures)) {
-			t.Run(fmt.Sprint(name, " ", precision), func(t *testing.T) { test(t, testmodel.New(t, architectures[name]), precision) })
+			t.Run(fmt.Sprint(name, " ", precision), func(t *testing.T) { test(t, modeltest.New(t, architectures[name]), precision) })
 		}
 	}
 	for _, precision := range kernels.Precisions {
 		run(aligned, precision)
 	}
-	run(testmodel.Architectures, kernels.Float32)
+	run(modeltest.Architectures, kernels.Float32)
 }
 
 func eachAligned(t *testing.T, test func(t *testing.T, m *model.Model)) {
 	t.Helper()
 	for name, a := range aligned {
-		t.Run(name, func(t *testing.T) { test(t, testmodel.New(t, a)) })
+		t.Run(name, func(t *testing.T) { test(t, modeltest.New(t, a)) })
 	}
 }
 
@@ -77,7 +77,7 @@ func gpu(t *testing.T, precision kernels.Precision) *cuda.Device {
 func (l *trainee) train(steps int) *trainee {
 	for range steps {
 		l.steps++
-		source, target := testmodel.Batch(l.model, uint64(l.steps), 2+l.steps%2)
+		source, target := modeltest.Batch(l.model, uint64(l.steps), 2+l.steps%2)
 		cuda.Check(l.t, l.Step(l.steps, source, target, 1))
 	}
 	return l
@@ -109,7 +109,7 @@ func follow(t *testing.T, got, want *trainee, steps int, precision kernels.Preci
 	for range steps {
 		compare(got.loss(), want.loss())
 	}
-	source, target := testmodel.Batch(got.model, 0, 2)
+	source, target := modeltest.Batch(got.model, 0, 2)
 	compare(cuda.Must(got.Loss(source, target))(t), cuda.Must(want.Loss(source, target))(t))
 	t.Logf("the losses differ by at most %.1e of themselves", worst)
 }
@@ -215,7 +215,7 @@ func TestReplayOverNaNEqualsDirectLaunch(t *testing.T) {
 				if step == 3 && early == 0 {
 					early = card.Graphs()
 				}
-				source, target := testmodel.Batch(m, uint64(step%2), 3)
+				source, target := modeltest.Batch(m, uint64(step%2), 3)
 				if step > 2 {
 					slices.Reverse(source)
 					target[1] = target[1][min(step/5, len(target[1])-1):]
@@ -238,7 +238,7 @@ func TestReplayOverNaNEqualsDirectLaunch(t *testing.T) {
 }
 
 func TestDroppingGraphsChangesNothing(t *testing.T) {
-	count, m := cuda.NeedStandIn(t).Count, testmodel.New(t, aligned["aligned transformer"])
+	count, m := cuda.NeedStandIn(t).Count, modeltest.New(t, aligned["aligned transformer"])
 	forgetful := gpu(t, "")
 	forgetful.LimitGraphs(1)
 	captures, graphs := count("captures"), count("live graphs")
@@ -252,7 +252,7 @@ func TestDroppingGraphsChangesNothing(t *testing.T) {
 }
 
 func TestOverflowLowersTheScaleUntilStepsAreTaken(t *testing.T) {
-	m := testmodel.New(t, aligned["aligned transformer"])
+	m := modeltest.New(t, aligned["aligned transformer"])
 	l := start(t, gpu(t, kernels.FP16), m, recipe)
 	state := l.state()
 	state["status"].Data[kernel.StatusBackoff] = -6
@@ -271,7 +271,7 @@ func TestOverflowLowersTheScaleUntilStepsAreTaken(t *testing.T) {
 }
 
 func TestSplittingABatchChangesOnlyRounding(t *testing.T) {
-	m, small := testmodel.New(t, aligned["aligned transformer"]), recipe
+	m, small := modeltest.New(t, aligned["aligned transformer"]), recipe
 	small.PassTokens = 24
 	follow(t, start(t, gpu(t, kernels.Float32), m, small), start(t, cpu.New(1), m, recipe), 5, kernels.Float32)
 }

@@ -1,5 +1,5 @@
-// Package testmodel makes very small models for tests.
-package testmodel
+// Package modeltest makes very small models for tests.
+package modeltest
 
 import (
 	"math/rand/v2"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/engine"
-	"github.com/tolk-mt/tolk/internal/learn"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 // Options describes a workload.

@@ -14,7 +14,7 @@ import (
 	"github.com/tolk-mt/tolk/internal/collective"
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/learn"
+	"github.com/tolk-mt/tolk/train/learn"
 	"github.com/tolk-mt/tolk/translate"
 )
 

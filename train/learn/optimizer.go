@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/weights"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/weights"
 )
 
 // The values of [Options.Optimizer].

@@ -9,8 +9,8 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine/conformance"
 	"github.com/tolk-mt/tolk/internal/engine/cpu"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 // mailLink is a link between goroutines. It takes the values when a sum starts and puts NaN in their
@@ -91,7 +91,7 @@ func stepAmong(t *testing.T, m *model.Model, o Options, assemble bool, source, t
 
 func TestRanksTakeTheStepOfOneLearner(t *testing.T) {
 	eachArchitecture(t, func(t *testing.T, m *model.Model) {
-		source, target := testmodel.Batch(m, 1, 20)
+		source, target := modeltest.Batch(m, 1, 20)
 		o := noisyOptions()
 		alone := start(t, m, o, 1)
 		check(t, alone.Step(1, source, target, 1))

@@ -11,14 +11,14 @@ import (
 
 	_ "github.com/tolk-mt/tolk/internal/seeded"
 
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func learned(t *testing.T) (*model.Model, Shortlist) {
 	t.Helper()
-	m := testmodel.New(t, testmodel.Architectures["gru"], "it", "ro")
+	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
 	var pairs []Pair
 	for _, words := range [][2]string{{"cat", "gatto"}, {"dog", "cane"}, {"book", "libro"}, {"cat dog", "gatto cane"}} {
 		pairs = append(pairs, Pair{lang.Direction{From: "en-GB", To: "ita"}, words[0], words[1]})

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tolk-mt/tolk/internal/engine"
-	"github.com/tolk-mt/tolk/internal/learn"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 // Learner is a [learn.Learner] on every rank. They all have the same weights, so only the leader's is read.

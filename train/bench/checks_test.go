@@ -9,7 +9,7 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/engine/cpu"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/learn"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 // faulty is a CPU that alters each kernel that it is given.

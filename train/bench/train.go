@@ -9,7 +9,7 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/engine"
-	"github.com/tolk-mt/tolk/internal/learn"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 // Result is the speed of training. A step is batching, forward, backward, clipping and the update.

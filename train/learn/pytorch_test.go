@@ -10,8 +10,8 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/engine/conformance"
 	"github.com/tolk-mt/tolk/internal/testenv"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 type job struct {
@@ -24,14 +24,14 @@ func TestLossGradientsAndUpdatesEqualPyTorch(t *testing.T) {
 	python, dir := testenv.Peer(t, "python"), t.TempDir()
 	optimizers := map[string]string{"pre-norm": Muon, "post-norm": AdamW, "gru": Adagrad, "deep-gru": AdamW, "deep-lstm": Muon}
 	arguments, jobs := []string{"testdata/reference.py"}, map[string]job{}
-	for name, architecture := range testmodel.Architectures {
-		m, folder := testmodel.New(t, architecture), filepath.Join(dir, name)
+	for name, architecture := range modeltest.Architectures {
+		m, folder := modeltest.New(t, architecture), filepath.Join(dir, name)
 		j := job{Options: plainOptions(optimizers[name]), Stacked: map[string]int{}}
 		if j.Options.Optimizer == Adagrad {
 			j.Options.WeightDecay = 0 // PyTorch's is not decoupled
 		}
 		for seed := range uint64(3) {
-			source, target := testmodel.Batch(m, seed, 5)
+			source, target := modeltest.Batch(m, seed, 5)
 			j.Batches = append(j.Batches, model.Pass{Source: source, Target: target})
 		}
 		for _, p := range m.Declared() {

@@ -2,8 +2,8 @@ package learn
 
 import (
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/weights"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/weights"
 )
 
 // Ranks places a learner among those that train one model together. Each holds all of the state.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/internal/engine/plan"
-	"github.com/tolk-mt/tolk/internal/weights"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/weights"
 )
 
 // Options are the settings that decide the weights.

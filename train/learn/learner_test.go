@@ -10,8 +10,8 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine/conformance"
 	"github.com/tolk-mt/tolk/internal/engine/cpu"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/testmodel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/modeltest"
 )
 
 func check(t *testing.T, err error) {
@@ -56,7 +56,7 @@ func start(t *testing.T, m *model.Model, o Options, threads int) *Learner {
 func train(t *testing.T, l *Learner, from, to int) {
 	t.Helper()
 	for step := from; step <= to; step++ {
-		source, target := testmodel.Batch(l.model, uint64(step), 50)
+		source, target := modeltest.Batch(l.model, uint64(step), 50)
 		check(t, l.Step(step, source, target, 1))
 	}
 }
@@ -75,14 +75,14 @@ func gradientsOf(t *testing.T, l *Learner, source, target [][]int32) (float32, m
 }
 
 func eachArchitecture(t *testing.T, test func(t *testing.T, m *model.Model)) {
-	for name, architecture := range testmodel.Architectures {
-		t.Run(name, func(t *testing.T) { test(t, testmodel.New(t, architecture)) })
+	for name, architecture := range modeltest.Architectures {
+		t.Run(name, func(t *testing.T) { test(t, modeltest.New(t, architecture)) })
 	}
 }
 
 func TestSplittingABatchKeepsItsDropoutAndGradients(t *testing.T) {
 	eachArchitecture(t, func(t *testing.T, m *model.Model) {
-		source, target := testmodel.Batch(m, 1, 20)
+		source, target := modeltest.Batch(m, 1, 20)
 		o := noisyOptions()
 		wholeLoss, whole := gradientsOf(t, start(t, m, o, 2), source, target)
 		plainLoss, _ := gradientsOf(t, start(t, m, plainOptions(Muon), 2), source, target)
@@ -102,7 +102,7 @@ func TestSplittingABatchKeepsItsDropoutAndGradients(t *testing.T) {
 // Without noise twins agree, so this fails if a row is paired with any but its twin, or scored on another's piece.
 func TestConsistencyAddsOnlyTheDisagreementOfTwins(t *testing.T) {
 	eachArchitecture(t, func(t *testing.T, m *model.Model) {
-		source, target := testmodel.Batch(m, 1, 20)
+		source, target := modeltest.Batch(m, 1, 20)
 		measure := func(dropout, consistency float64) (float64, model.Weights) {
 			o := plainOptions(Muon)
 			o.Dropout, o.Consistency = dropout, consistency
@@ -137,8 +137,8 @@ func TestResumingOnOtherThreadsChangesNoBit(t *testing.T) {
 }
 
 func TestTrainingLowersTheLoss(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["pre-norm"])
-	source, target := testmodel.Batch(m, 1, 5)
+	m := modeltest.New(t, modeltest.Architectures["pre-norm"])
+	source, target := modeltest.Batch(m, 1, 5)
 	for _, optimizer := range []string{Muon, AdamW, Adagrad} {
 		o := plainOptions(optimizer)
 		o.LearningRate = 0.03
@@ -154,7 +154,7 @@ func TestTrainingLowersTheLoss(t *testing.T) {
 }
 
 func TestTheModelIsTheRunningAverage(t *testing.T) {
-	l := start(t, testmodel.New(t, testmodel.Architectures["pre-norm"]), noisyOptions(), 1)
+	l := start(t, modeltest.New(t, modeltest.Architectures["pre-norm"]), noisyOptions(), 1)
 	mean := 0.0
 	for step := 1; step <= 3; step++ {
 		train(t, l, step, step)
@@ -167,7 +167,7 @@ func TestTheModelIsTheRunningAverage(t *testing.T) {
 }
 
 func TestANonFiniteGradientSkipsTheUpdate(t *testing.T) {
-	l := start(t, testmodel.New(t, testmodel.Architectures["pre-norm"]), plainOptions(Muon), 2)
+	l := start(t, modeltest.New(t, modeltest.Architectures["pre-norm"]), plainOptions(Muon), 2)
 	train(t, l, 1, 1)
 	before := must(l.State())(t)
 	check(t, conformance.Poison(l.device, l.gradients.Part(5, 1, 1)))
@@ -188,7 +188,7 @@ func TestANonFiniteGradientSkipsTheUpdate(t *testing.T) {
 func TestAStepAllocatesNothing(t *testing.T) {
 	eachArchitecture(t, func(t *testing.T, m *model.Model) {
 		l := start(t, m, noisyOptions(), 1)
-		source, target := testmodel.Batch(m, 1, 20)
+		source, target := modeltest.Batch(m, 1, 20)
 		if allocations := testing.AllocsPerRun(3, func() { check(t, l.Step(1, source, target, 1)) }); allocations > 0 {
 			t.Errorf("%g allocations", allocations)
 		}
@@ -217,7 +217,7 @@ func (s small) Limits() kernel.Limits {
 }
 
 func TestMemoryIsFittedBeforeTheFirstStep(t *testing.T) {
-	m := testmodel.New(t, testmodel.Architectures["pre-norm"])
+	m := modeltest.New(t, modeltest.Architectures["pre-norm"])
 	l := must(New(small{cpu.New(1), 2 << 20}, m, noisyOptions(), 4000))(t)
 	if train(t, l, 1, 1); l.PassTokens() > 500 || l.training.Bytes() > 2<<20 {
 		t.Errorf("a pass has %d tokens and takes %d bytes", l.PassTokens(), l.training.Bytes())

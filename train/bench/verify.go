@@ -8,9 +8,9 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
-	"github.com/tolk-mt/tolk/internal/learn"
-	"github.com/tolk-mt/tolk/internal/weights"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/weights"
+	"github.com/tolk-mt/tolk/train/learn"
 )
 
 // Agreement is how far one update on a device lies from the CPU's in float32.
