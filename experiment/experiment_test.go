@@ -23,8 +23,9 @@ import (
 	"github.com/tolk-mt/tolk/data/synthetic"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/experiment"
-	"github.com/tolk-mt/tolk/internal/config"
 	"github.com/tolk-mt/tolk/internal/lock"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/config"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -68,7 +69,7 @@ func load(t *testing.T, source, folder string, sets ...string) experiment.Option
 	return o
 }
 
-func run(t *testing.T, o experiment.Options) *experiment.Comparison {
+func mustRun(t *testing.T, o experiment.Options) *experiment.Comparison {
 	t.Helper()
 	c, err := experiment.Run(t.Context(), o)
 	must(t, err)
@@ -84,13 +85,13 @@ func read(t *testing.T, path string) string {
 
 func TestEveryWayOfRunningGivesOneComparison(t *testing.T) {
 	workIn(t, base+"seeds: [1, 2]\nvariants: [{name: a}, {name: b, set: {model.dropout: 0.5}}]")
-	run(t, load(t, "e.yaml", "straight"))
+	mustRun(t, load(t, "e.yaml", "straight"))
 
 	stopped, calls := load(t, "e.yaml", "stopped"), 1
 	for stopped.StopAfter = time.Nanosecond; ; calls++ {
 		if _, err := experiment.Run(t.Context(), stopped); err == nil {
 			break
-		} else if !errors.As(err, new(train.Stopped)) || calls > 16 {
+		} else if !errors.As(err, new(run.Stopped)) || calls > 16 {
 			t.Fatal(err)
 		}
 	}
@@ -126,19 +127,19 @@ func TestLockedAndOutgrownRunsHoldBackTheComparison(t *testing.T) {
 	held, err := lock.Try(t.Context(), "out/a/seed-1/.lock")
 	must(t, err)
 	o := load(t, "e.yaml", "out")
-	if run(t, o) != nil || train.Status("out/b/seed-1") != "finished" {
+	if mustRun(t, o) != nil || run.Status("out/b/seed-1") != "finished" {
 		t.Error("the locked run was not skipped for the next")
 	}
 	o.Only = 1
-	if _, err := experiment.Run(t.Context(), o); !errors.Is(err, train.ErrInUse) {
+	if _, err := experiment.Run(t.Context(), o); !errors.Is(err, run.ErrInUse) {
 		t.Errorf("got %v", err)
 	}
 	must(t, held.Close())
-	if run(t, o) == nil {
+	if mustRun(t, o) == nil {
 		t.Error("the last run wrote no comparison")
 	}
 	longer := load(t, "e.yaml", "out", "train.max_steps=5")
-	if longer.Only = 1; run(t, longer) != nil {
+	if longer.Only = 1; mustRun(t, longer) != nil {
 		t.Error("runs of two budgets were compared")
 	}
 }
@@ -153,14 +154,14 @@ func TestFiguresAreThoseOfTheScorer(t *testing.T) {
 		must(t, err)
 		return report.Systems
 	}
-	systems, first := run(t, load(t, "e.yaml", "out")).Tests[0].Systems, score(1)
+	systems, first := mustRun(t, load(t, "e.yaml", "out")).Tests[0].Systems, score(1)
 	if got := systems[1].Cells[0].ChrF; got.Mean != first[1].ChrF.Score || *got.PValue != *first[1].ChrF.PValue || got.Spread != nil {
 		t.Errorf("got %+v, want %+v", got, first[1].ChrF)
 	}
 	if systems[2].Cells[0].ChrF.PValue != nil {
 		t.Error("scores of unlike signatures were tested")
 	}
-	b, second := run(t, load(t, "e.yaml", "out", "seeds=[1, 7]")).Tests[0].Systems[1], score(7)
+	b, second := mustRun(t, load(t, "e.yaml", "out", "seeds=[1, 7]")).Tests[0].Systems[1], score(7)
 	x, y := first[1].ChrF.Score, second[1].ChrF.Score
 	for name, pair := range map[string][2]float64{
 		"mean": {b.Mean.ChrF.Mean, (x + y) / 2}, "spread": {*b.Mean.ChrF.Spread, math.Abs(x-y) / math.Sqrt2},
@@ -175,7 +176,7 @@ func TestFiguresAreThoseOfTheScorer(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	workIn(t, base+`variants: [{name: "-a|b"}]
 rows: [{variants: ["-a|b"]}, {name: "=1+1", variants: ["-a|b"]}, {name: " @x,\n<b>*y*\\", variants: ["-a|b"]}]`)
-	c := run(t, load(t, "e.yaml", "out"))
+	c := mustRun(t, load(t, "e.yaml", "out"))
 	records, err := csv.NewReader(strings.NewReader(c.CSV())).ReadAll()
 	must(t, err)
 	for i, want := range []string{"'-a|b", "'=1+1", `' @x, <b>*y*\`} {
@@ -279,7 +280,7 @@ func TestTheIWSLTRecipeFromDownloadToTable(t *testing.T) {
 		t.Fatalf("another archive than the published one gave %v", err)
 	}
 	o := load(t, "iwslt17-paper", "out", append(sets, fmt.Sprintf("data.checksums=[{path: %s, sha256: %x}]", name, sha256.Sum256(archive)))...)
-	c := run(t, o)
+	c := mustRun(t, o)
 	var shape []string
 	for _, table := range c.Tests {
 		shape = append(shape, table.Name)
@@ -294,7 +295,7 @@ func TestTheIWSLTRecipeFromDownloadToTable(t *testing.T) {
 	if manifest := read(t, "out/four-directions/seed-1/manifest.json"); strings.Contains(manifest, "train.tags.it-ro") {
 		t.Errorf("the four-direction model read it-ro training data:\n%s", manifest)
 	}
-	if again := run(t, o); again.Markdown() != c.Markdown() {
+	if again := mustRun(t, o); again.Markdown() != c.Markdown() {
 		t.Error("a second call gave another table")
 	}
 	if chains, _ := filepath.Glob("out/comparison.pivots/seed-1/*"); len(chains) != 4 {

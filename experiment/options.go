@@ -19,6 +19,7 @@ import (
 	"unicode"
 
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -41,7 +42,7 @@ type Options struct {
 	Folder string
 	// Only, unless zero, trains just that run, as [Options.List] numbers them.
 	Only int
-	// StopAfter, unless zero, ends the call with a [train.Stopped] at the first update past that time.
+	// StopAfter, unless zero, ends the call with a [run.Stopped] at the first update past that time.
 	StopAfter time.Duration
 	// Notices are reported at the start.
 	Notices []string
@@ -56,7 +57,7 @@ type Variant struct {
 	// Name is also that of its folder.
 	Name string
 	// Runs differ only in their seeds, which are the same in every variant. The experiment sets their folders and machine.
-	Runs []train.Options
+	Runs []run.Options
 }
 
 type variant struct {
@@ -70,7 +71,7 @@ func (o *Options) AddVariant(v Variant) error {
 	if err := o.checkName(v.Name); err != nil {
 		return err
 	}
-	sameSeed := func(a, b train.Options) bool { return a.Seed == b.Seed }
+	sameSeed := func(a, b run.Options) bool { return a.Seed == b.Seed }
 	if len(v.Runs) == 0 || len(o.variants) > 0 && !slices.EqualFunc(v.Runs, o.variants[0].Runs, sameSeed) {
 		return fmt.Errorf("%s needs one run for each seed of the experiment", v.Name)
 	}
@@ -106,7 +107,7 @@ func (o *Options) checkName(name string) error {
 
 // job is one run.
 type job struct {
-	train.Options
+	run.Options
 	number  int // from 1
 	variant string
 }
@@ -130,7 +131,7 @@ func (o *Options) jobs() []job {
 func (o *Options) List(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, j := range o.jobs() {
-		fmt.Fprintf(table, "%d\t%s\tseed %d\t%s\t%s\n", j.number, j.variant, j.Seed, train.Status(j.Folder), j.Folder)
+		fmt.Fprintf(table, "%d\t%s\tseed %d\t%s\t%s\n", j.number, j.variant, j.Seed, run.Status(j.Folder), j.Folder)
 	}
 	return table.Flush()
 }

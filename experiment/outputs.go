@@ -15,7 +15,7 @@ import (
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -38,7 +38,7 @@ func (r *runner) newGatherer(ctx context.Context) (*gatherer, error) {
 	g := &gatherer{r, map[string][]data.Set{}}
 	var seen testSets
 	for _, j := range r.jobs() {
-		sets, err := train.TestSets(ctx, j.Options)
+		sets, err := run.TestSets(ctx, j.Options)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
@@ -56,31 +56,31 @@ func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]ou
 	if s.second != nil {
 		return g.chainOutputs(ctx, s, r.Pivot, seed)
 	}
-	run := s.first.Runs[seed]
+	current := s.first.Runs[seed]
 	var outputs []output
-	for _, set := range g.sets[run.Folder] {
+	for _, set := range g.sets[current.Folder] {
 		if set.Direction != s.direction {
 			continue
 		}
-		tests := g.results[run.Folder].Tests
-		withdrew := len(g.withdrawn(run.Folder)) > 0
-		if withdrew && !slices.ContainsFunc(tests, func(t train.SetScore) bool { return t.Direction == set.Direction }) {
+		tests := g.results[current.Folder].Tests
+		withdrew := len(g.withdrawn(current.Folder)) > 0
+		if withdrew && !slices.ContainsFunc(tests, func(t run.SetScore) bool { return t.Direction == set.Direction }) {
 			return nil, errWithdrawn
 		}
-		route, err := g.route(run.Folder, r, set.Direction)
+		route, err := g.route(current.Folder, r, set.Direction)
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(tests, func(t train.SetScore) bool {
+		i := slices.IndexFunc(tests, func(t run.SetScore) bool {
 			return t.Name == set.Name && t.Direction == set.Direction && t.Route == route
 		})
 		if i < 0 && withdrew {
 			return nil, errWithdrawn
 		}
 		var lines []string
-		err = fmt.Errorf("%s has no score for %s %s", run.Folder, set.Name, set.Direction)
+		err = fmt.Errorf("%s has no score for %s %s", current.Folder, set.Name, set.Direction)
 		if i >= 0 {
-			lines, err = readTranslation(filepath.Join(run.Folder, tests[i].TranslationFile()), set)
+			lines, err = readTranslation(filepath.Join(current.Folder, tests[i].TranslationFile()), set)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%w; delete that run's results.json, and the same command scores it again", err)
@@ -93,29 +93,29 @@ func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]ou
 // errWithdrawn says that a fine-tuned model lacks a direction that it was meant to have.
 var errWithdrawn = errors.New("a model did not learn it, or forgot it")
 
-func (g *gatherer) withdrawn(run string) []lang.Direction {
-	return slices.Concat(g.results[run].Unlearned, g.results[run].Forgotten)
+func (g *gatherer) withdrawn(current string) []lang.Direction {
+	return slices.Concat(g.results[current].Unlearned, g.results[current].Forgotten)
 }
 
-func (g *gatherer) lacks(run, from, to string) bool {
-	return slices.ContainsFunc(g.withdrawn(run), func(d lang.Direction) bool {
+func (g *gatherer) lacks(current, from, to string) bool {
+	return slices.ContainsFunc(g.withdrawn(current), func(d lang.Direction) bool {
 		return sameLanguages(d, lang.Direction{From: from, To: to})
 	})
 }
 
 // route is the row's, unless back-translation did not give the kept model that route. It is then the model's own choice.
-func (g *gatherer) route(run string, r row, d lang.Direction) (lang.Route, error) {
-	results := g.results[run]
-	if len(results.Rounds) == 0 || slices.ContainsFunc(results.Tests, func(t train.SetScore) bool { return t.Direction == d && t.Route == r.Route }) {
+func (g *gatherer) route(current string, r row, d lang.Direction) (lang.Route, error) {
+	results := g.results[current]
+	if len(results.Rounds) == 0 || slices.ContainsFunc(results.Tests, func(t run.SetScore) bool { return t.Direction == d && t.Route == r.Route }) {
 		return r.Route, nil
 	}
-	translator, err := g.OpenModels(run)
+	translator, err := g.OpenModels(current)
 	if err != nil {
 		return "", err
 	}
 	route, err := translator.Route(translate.Options{From: d.From, To: d.To})
 	if err == nil {
-		g.Progress.Printf("%s kept a model without synthetic pairs for %s, so the row %s shows its %s route", run, d, r.Name, route.Kind)
+		g.Progress.Printf("%s kept a model without synthetic pairs for %s, so the row %s shows its %s route", current, d, r.Name, route.Kind)
 	}
 	return route.Kind, errors.Join(err, translator.Close())
 }
@@ -171,9 +171,9 @@ func (g *gatherer) chainOutputs(ctx context.Context, s source, pivot string, see
 
 func hashModels(runs ...string) ([]byte, error) {
 	hash := sha256.New()
-	for _, run := range runs {
+	for _, current := range runs {
 		for _, name := range []string{model.ConfigFile, model.WeightsFile} {
-			content, err := os.ReadFile(filepath.Join(translate.ModelDir(run), name))
+			content, err := os.ReadFile(filepath.Join(translate.ModelDir(current), name))
 			if err != nil {
 				return nil, err
 			}

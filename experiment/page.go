@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tolk-mt/tolk/eval"
-	"github.com/tolk-mt/tolk/internal/report"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
 // page is the report of an experiment, or of any runs side by side.
@@ -29,7 +29,7 @@ type page struct {
 type shownRun struct {
 	label string
 	// record is nil until the run begins. It is named after its variant.
-	record *train.Record
+	record *run.Record
 	// outdated marks results that the experiment has outgrown.
 	outdated bool
 }
@@ -49,7 +49,7 @@ func (r shownRun) state() string {
 func readOverlay(dirs []string, title string) (*page, error) {
 	p := &page{title: title, planned: len(dirs)}
 	for i, dir := range dirs {
-		record, err := train.ReadRecord(dir)
+		record, err := run.ReadRecord(dir)
 		if err != nil {
 			return nil, err
 		}
@@ -72,11 +72,11 @@ func readExperiment(dir string) (*page, error) {
 	}
 	p := &page{title: nameOf(dir), planned: len(roster.Runs) + roster.unnamed}
 	for _, m := range roster.Runs {
-		run, err := m.read(dir)
+		shown, err := m.read(dir)
 		if err != nil {
 			return nil, err
 		}
-		p.runs = append(p.runs, run)
+		p.runs = append(p.runs, shown)
 	}
 	if p.finished() < p.planned {
 		return p, nil
@@ -88,25 +88,25 @@ func readExperiment(dir string) (*page, error) {
 	return p, err
 }
 
-func (m member) read(experiment string) (run shownRun, err error) {
+func (m member) read(experiment string) (shown shownRun, err error) {
 	dir := m.folder(experiment)
-	run.label = fmt.Sprintf("%s, seed %d", m.Variant, m.Seed)
-	if train.Status(dir) == "new" {
-		return run, nil
+	shown.label = fmt.Sprintf("%s, seed %d", m.Variant, m.Seed)
+	if run.Status(dir) == "new" {
+		return shown, nil
 	}
-	run.record, err = train.ReadRecord(dir)
+	shown.record, err = run.ReadRecord(dir)
 	if err != nil {
-		return run, err
+		return shown, err
 	}
-	run.record.Name = m.Variant
-	run.outdated = m.Outdated != "" && m.Outdated == hashResults(dir)
-	return run, nil
+	shown.record.Name = m.Variant
+	shown.outdated = m.Outdated != "" && m.Outdated == hashResults(dir)
+	return shown, nil
 }
 
 func (p *page) finished() int {
 	count := 0
-	for _, run := range p.runs {
-		if run.finished() {
+	for _, shown := range p.runs {
+		if shown.finished() {
 			count++
 		}
 	}
@@ -114,36 +114,36 @@ func (p *page) finished() int {
 }
 
 // section lays out a page that lies in the given folder.
-func (p *page) section(folder string) report.Section {
-	var records []*train.Record
+func (p *page) section(folder string) layout.Section {
+	var records []*run.Record
 	var labels []string
-	for _, run := range p.runs {
-		if run.outdated {
-			run.label += " (outdated)"
+	for _, shown := range p.runs {
+		if shown.outdated {
+			shown.label += " (outdated)"
 		}
-		if run.record != nil {
-			records, labels = append(records, run.record), append(labels, run.label)
+		if shown.record != nil {
+			records, labels = append(records, shown.record), append(labels, shown.label)
 		}
 	}
-	whole := report.Section{Title: p.title, Note: fmt.Sprintf("Finished runs: %d of %d.", p.finished(), p.planned)}
+	whole := layout.Section{Title: p.title, Note: fmt.Sprintf("Finished runs: %d of %d.", p.finished(), p.planned)}
 	if p.uncompared {
 		whole.Note += " They are not compared: the experiment's command does that, or says why it cannot."
 	}
 	whole.Facts = p.timeFacts(records)
-	scores := report.Section{Title: "Scores", Tables: train.SideBySide(records, labels)}
+	scores := layout.Section{Title: "Scores", Tables: run.SideBySide(records, labels)}
 	if p.comparison != nil {
 		whole.Sections = append(whole.Sections, p.comparison.section())
 		scores.Title, scores.Folded = "Scores of each run", true
 	}
 	whole.Sections = append(whole.Sections, scores, p.states())
 	if len(records) > 0 {
-		whole.Sections = append(whole.Sections, train.Overlay(records)...)
+		whole.Sections = append(whole.Sections, run.Overlay(records)...)
 	}
 	whole.Sections = append(whole.Sections, details(records, folder))
 	return whole
 }
 
-func (p *page) timeFacts(records []*train.Record) []report.Fact {
+func (p *page) timeFacts(records []*run.Record) []layout.Fact {
 	var last time.Time
 	for _, record := range records {
 		if active := record.LastActive(); active.After(last) {
@@ -154,37 +154,37 @@ func (p *page) timeFacts(records []*train.Record) []report.Fact {
 	case last.IsZero():
 		return nil
 	case p.finished() == p.planned:
-		return []report.Fact{{Name: "Finished at", Value: report.Time(last)}}
+		return []layout.Fact{{Name: "Finished at", Value: layout.Time(last)}}
 	}
-	return []report.Fact{{Name: "Last active", Value: report.Time(last) + ". If that is long ago, no run is training"}}
+	return []layout.Fact{{Name: "Last active", Value: layout.Time(last) + ". If that is long ago, no run is training"}}
 }
 
 // states says of each run how far it is, and as of when.
-func (p *page) states() report.Section {
-	t := report.Table{Header: []string{"run", "state", "last active"}}
-	for _, run := range p.runs {
+func (p *page) states() layout.Section {
+	t := layout.Table{Header: []string{"run", "state", "last active"}}
+	for _, shown := range p.runs {
 		active := ""
-		if run.record != nil {
-			active = report.Time(run.record.LastActive())
+		if shown.record != nil {
+			active = layout.Time(shown.record.LastActive())
 		}
-		t.Rows = append(t.Rows, []string{run.label, run.state(), active})
+		t.Rows = append(t.Rows, []string{shown.label, shown.state(), active})
 	}
-	return report.Section{Title: "Progress", Folded: p.finished() == p.planned, Tables: []report.Table{t}}
+	return layout.Section{Title: "Progress", Folded: p.finished() == p.planned, Tables: []layout.Table{t}}
 }
 
-func (c *Comparison) section() report.Section {
-	intervals := report.Section{
+func (c *Comparison) section() layout.Section {
+	intervals := layout.Section{
 		Title: "95% intervals", Folded: true,
-		Note: fmt.Sprintf("From %s resamples of the test lines, with each line's counts summed over the seeds.", report.Count(eval.Resamples)),
+		Note: fmt.Sprintf("From %s resamples of the test lines, with each line's counts summed over the seeds.", layout.Count(eval.Resamples)),
 	}
 	for _, t := range c.Tests {
 		for m := range metricCount {
 			intervals.Tables = append(intervals.Tables, t.intervals(m))
 		}
 	}
-	section := report.Section{
-		Title: "Test scores", Note: strings.Join(c.notes(report.OneLine), " "),
-		Tables: c.tables(), Sections: []report.Section{intervals},
+	section := layout.Section{
+		Title: "Test scores", Note: strings.Join(c.notes(layout.OneLine), " "),
+		Tables: c.tables(), Sections: []layout.Section{intervals},
 	}
 	for _, s := range c.signatures() {
 		last := &section.Tables[len(section.Tables)-1]
@@ -194,21 +194,21 @@ func (c *Comparison) section() report.Section {
 }
 
 // details shows the first run of each variant in full. It links from a page in the given folder to all of them.
-func details(records []*train.Record, from string) report.Section {
-	section := report.Section{
+func details(records []*run.Record, from string) layout.Section {
+	section := layout.Section{
 		Title: "Runs", Note: "Each name opens on the scores, data, examples and configuration of its first run.",
 	}
 	places := map[string]int{}
-	for _, run := range records {
-		if _, seen := places[run.Name]; !seen {
-			places[run.Name] = len(section.Sections)
-			section.Sections = append(section.Sections, run.Details())
+	for _, shown := range records {
+		if _, seen := places[shown.Name]; !seen {
+			places[shown.Name] = len(section.Sections)
+			section.Sections = append(section.Sections, shown.Details())
 		}
-		variant := &section.Sections[places[run.Name]]
+		variant := &section.Sections[places[shown.Name]]
 		variant.Folded = true
-		address, ok := relativeURL(from, filepath.Join(run.Dir(), report.FileName))
+		address, ok := relativeURL(from, filepath.Join(shown.Dir(), layout.FileName))
 		if ok {
-			variant.Links = append(variant.Links, report.Link{Text: "the report of " + nameOf(run.Dir()), URL: address})
+			variant.Links = append(variant.Links, layout.Link{Text: "the report of " + nameOf(shown.Dir()), URL: address})
 		}
 	}
 	return section

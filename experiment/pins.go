@@ -7,7 +7,7 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/lang"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 )
 
 // pins are what the runs of an experiment share, so that only their settings and seeds differ: one
@@ -19,9 +19,9 @@ type pins struct {
 }
 
 // apply leaves a run that has begun with its own rules and sets, since its manifest takes precedence.
-func (p *pins) apply(run train.Options) train.Options {
-	run.Data.Pinned = data.Pinned{Files: &p.files, Version: p.version, HeldOut: p.tests[heldOutFrom(run.Data)]}
-	return run
+func (p *pins) apply(current run.Options) run.Options {
+	current.Data.Pinned = data.Pinned{Files: &p.files, Version: p.version, HeldOut: p.tests[heldOutFrom(current.Data)]}
+	return current
 }
 
 // heldOutFrom names the files that test sets are held out of. Only runs with the same files share
@@ -50,14 +50,14 @@ func (r *runner) jobs() []job {
 	return jobs
 }
 
-func (j job) begun() bool { return train.Status(j.Folder) != "new" }
+func (j job) begun() bool { return run.Status(j.Folder) != "new" }
 
 // pin settles the rules and the held-out test sets of the runs that have not begun. It refuses
 // variants that could not be compared.
 func (r *runner) pin(ctx context.Context) error {
 	leaders := r.leaders()
 	if leaders[0].begun() {
-		record, err := train.ReadRecord(leaders[0].Folder)
+		record, err := run.ReadRecord(leaders[0].Folder)
 		if err != nil {
 			return err
 		}
@@ -110,24 +110,24 @@ func (r *runner) leaders() []job {
 
 // pinTests adds to the pins any set that a run holds out and that they lack, and returns its test sets.
 func (r *runner) pinTests(ctx context.Context, j job) ([]data.Set, error) {
-	run := r.pins.apply(j.Options)
-	draws, err := run.DataWithBase().DrawsTests()
+	current := r.pins.apply(j.Options)
+	draws, err := current.DataWithBase().DrawsTests()
 	if err != nil {
 		return nil, err
 	}
 	if draws {
-		drawn, err := train.HeldOutTests(ctx, run)
+		drawn, err := run.HeldOutTests(ctx, current)
 		if err != nil {
 			return nil, err
 		}
-		from := heldOutFrom(run.Data)
+		from := heldOutFrom(current.Data)
 		r.pins.tests[from] = append(r.pins.tests[from], drawn...)
-		run = r.pins.apply(run)
+		current = r.pins.apply(current)
 	}
 	if j.begun() {
-		return train.TestSets(ctx, run)
+		return run.TestSets(ctx, current)
 	}
-	return data.TestSets(ctx, run.DataWithBase())
+	return data.TestSets(ctx, current.DataWithBase())
 }
 
 // testSets has the first run's text for each name and direction.

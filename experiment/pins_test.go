@@ -10,7 +10,7 @@ import (
 	"github.com/tolk-mt/tolk/data/synthetic"
 	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/progress"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 )
 
 func wantRefusal(t *testing.T, o experiment.Options, words ...string) {
@@ -47,8 +47,8 @@ func TestAllRunsHaveOneHeldOutTestSet(t *testing.T) {
 - {name: less, set: {data.train: [{name: x, languages: [en, it], path: "train.{lang}", max_lines: 300}]}}`)
 	last := load(t, "e.yaml", "out")
 	last.Only = 4
-	run(t, last)
-	c := run(t, load(t, "e.yaml", "out"))
+	mustRun(t, last)
+	c := mustRun(t, load(t, "e.yaml", "out"))
 	if c.Tests[0].Systems[1].Cells[0].ChrF.PValue == nil {
 		t.Error("the variants were not tested against each other")
 	}
@@ -68,7 +68,7 @@ func TestSetsHeldOutOfOtherTextAreRefusedBeforeTraining(t *testing.T) {
 		write(t, "tok."+code, strings.ReplaceAll(read(t, "train."+code), ".", " ."))
 	}
 	wantRefusal(t, load(t, "e.yaml", "out"), "hold out different lines as the test set x en>it", "as files")
-	if train.Status("out/a/seed-1") != "new" {
+	if run.Status("out/a/seed-1") != "new" {
 		t.Error("a run was trained first")
 	}
 }
@@ -77,7 +77,7 @@ func TestOtherTestFilesGiveNoGain(t *testing.T) {
 	workIn(t, base+`variants: [{name: a}, {name: b, set: {data.test: [{languages: [en, it], path: "b/test.{lang}"}]}}]`)
 	write(t, "b/test.en", "A cat.\n")
 	write(t, "b/test.it", "Un gatto.\n")
-	c := run(t, load(t, "e.yaml", "out"))
+	c := mustRun(t, load(t, "e.yaml", "out"))
 	if gain := c.Tests[0].Systems[1].Gain; gain != nil {
 		t.Errorf("the gain is %+v", gain)
 	}
@@ -109,11 +109,11 @@ func TestAFileReplacedMeanwhileIsRefused(t *testing.T) {
 		o.Progress = progress.New(trigger{c.when, func() { write(t, c.file, "Ecco: "+original) }})
 		wantRefusal(t, o, c.file, "has changed")
 		_, err := os.Stat("out/comparison.md")
-		if status := train.Status("out/b/seed-1"); err == nil || status != c.second {
+		if status := run.Status("out/b/seed-1"); err == nil || status != c.second {
 			t.Errorf("after %s changed, the second run is %s and the comparison gives %v", c.file, status, err)
 		}
 		write(t, c.file, original)
-		if run(t, load(t, "e.yaml", "out")) == nil {
+		if mustRun(t, load(t, "e.yaml", "out")) == nil {
 			t.Errorf("with %s put back there is no comparison", c.file)
 		}
 	}
@@ -121,7 +121,7 @@ func TestAFileReplacedMeanwhileIsRefused(t *testing.T) {
 
 func TestABaseModelReplacedMeanwhileIsRefused(t *testing.T) {
 	workIn(t, base+"seeds: [1, 2]\nvariants: [{name: a}]")
-	run(t, load(t, "e.yaml", "bases"))
+	mustRun(t, load(t, "e.yaml", "bases"))
 	const shape = "{layers: 1, width: 16, feed_forward: 16, heads: 2}"
 	write(t, "e.yaml", strings.Replace(read(t, "e.yaml"), shape, "{from: bases/a/seed-1}", 1))
 	o := load(t, "e.yaml", "out")
@@ -149,7 +149,7 @@ rows:
 - {variants: [same]}
 - {variants: [other]}
 - {variants: [a, onward], pivot: ita}`)
-	table := run(t, load(t, "e.yaml", "out")).Tests[0]
+	table := mustRun(t, load(t, "e.yaml", "out")).Tests[0]
 	var columns []string
 	for _, d := range table.Directions {
 		columns = append(columns, d.String())

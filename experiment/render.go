@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/tolk-mt/tolk/eval"
-	"github.com/tolk-mt/tolk/internal/report"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
 // significant is the p-value below which Markdown marks a score.
@@ -65,15 +65,15 @@ func (c *Comparison) Markdown() string {
 	for _, t := range c.tables() {
 		fmt.Fprintln(&text, t.Markdown())
 	}
-	fmt.Fprintf(&text, "%s\n\n", strings.Join(c.notes(report.MarkdownText), "\n"))
+	fmt.Fprintf(&text, "%s\n\n", strings.Join(c.notes(layout.MarkdownText), "\n"))
 	for _, s := range c.signatures() {
 		fmt.Fprintf(&text, "- %s: `%s`\n", s.Name, s.Value)
 	}
 	return text.String()
 }
 
-func (c *Comparison) tables() []report.Table {
-	var tables []report.Table
+func (c *Comparison) tables() []layout.Table {
+	var tables []layout.Table
 	for _, t := range c.Tests {
 		for m := range metricCount {
 			tables = append(tables, t.scores(m))
@@ -116,13 +116,13 @@ func (c *Comparison) notes(escape func(string) string) []string {
 }
 
 // signatures lists each once, under its metric's name.
-func (c *Comparison) signatures() []report.Fact {
-	var all []report.Fact
+func (c *Comparison) signatures() []layout.Fact {
+	var all []layout.Fact
 	for m, name := range metricNames {
 		for _, t := range c.Tests {
 			for _, s := range t.Systems {
 				for _, cell := range s.Cells {
-					if signature := (report.Fact{Name: name, Value: cell.metric(m).Signature}); !slices.Contains(all, signature) {
+					if signature := (layout.Fact{Name: name, Value: cell.metric(m).Signature}); !slices.Contains(all, signature) {
 						all = append(all, signature)
 					}
 				}
@@ -132,7 +132,7 @@ func (c *Comparison) signatures() []report.Fact {
 	return all
 }
 
-func (t *Table) scores(m int) report.Table {
+func (t *Table) scores(m int) layout.Table {
 	table := newTable(metricNames[m]+", "+t.Name, t.Directions, "mean", "gain")
 	for _, s := range t.Systems {
 		cells := s.format(t.Directions, func(c *Cell) string { return c.metric(m).format("%.2f", 1) })
@@ -145,16 +145,16 @@ func (t *Table) scores(m int) report.Table {
 	return table
 }
 
-func (t *Table) intervals(m int) report.Table {
+func (t *Table) intervals(m int) layout.Table {
 	table := newTable(metricNames[m]+", "+t.Name, t.Directions)
 	for _, s := range t.Systems {
-		table.Rows = append(table.Rows, s.format(t.Directions, func(c *Cell) string { return report.Interval(c.metric(m).Interval) }))
+		table.Rows = append(table.Rows, s.format(t.Directions, func(c *Cell) string { return layout.Interval(c.metric(m).Interval) }))
 	}
 	return table
 }
 
 // wrongLanguage shows only the systems and directions that were not trained.
-func (t *Table) wrongLanguage() report.Table {
+func (t *Table) wrongLanguage() layout.Table {
 	table := newTable("% in the wrong language, "+t.Name, t.Directions)
 	for _, s := range t.Systems {
 		if s.Route != lang.Direct && slices.ContainsFunc(s.Cells, func(c *Cell) bool { return c.WrongLanguage != nil }) {
@@ -191,12 +191,12 @@ func (m *Measure) format(verb string, scale float64) string {
 	return text
 }
 
-func newTable(title string, directions []lang.Direction, more ...string) report.Table {
+func newTable(title string, directions []lang.Direction, more ...string) layout.Table {
 	header := []string{title}
 	for _, d := range directions {
 		header = append(header, d.String())
 	}
-	return report.Table{Header: append(header, more...)}
+	return layout.Table{Header: append(header, more...)}
 }
 
 // CSV returns a record for each test set, system and direction, and one for each system's mean.
@@ -228,7 +228,7 @@ func (c *Comparison) CSV() string {
 
 // csvText puts an apostrophe before what a spreadsheet would take for a formula.
 func csvText(name string) string {
-	name = report.OneLine(name)
+	name = layout.OneLine(name)
 	if strings.IndexAny(strings.TrimSpace(name), "=+-@") == 0 {
 		return "'" + name
 	}

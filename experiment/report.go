@@ -11,8 +11,8 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/progress"
-	"github.com/tolk-mt/tolk/internal/report"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
 // refreshRest is how many times as long as a refresh took the next one waits. A page costs more with
@@ -45,7 +45,7 @@ func (r *runner) writeReport(ctx context.Context) {
 		place, err := p.writeOwn(r.Folder)
 		if err == nil && place != r.page {
 			r.page = place
-			noteDisplaced(r.Progress, filepath.Join(r.Folder, report.FileName), place)
+			noteDisplaced(r.Progress, filepath.Join(r.Folder, layout.FileName), place)
 		}
 		return err
 	})
@@ -58,7 +58,7 @@ func (r *runner) writeReport(ctx context.Context) {
 
 func noteDisplaced(reporter *progress.Reporter, path, place string) {
 	if place != path {
-		reporter.Printf("%s", report.Displaced(path, place))
+		reporter.Printf("%s", layout.Displaced(path, place))
 	}
 }
 
@@ -66,7 +66,7 @@ func noteDisplaced(reporter *progress.Reporter, path, place string) {
 // with their curves overlaid, and returns its path. That is file, or by default the one folder's own report.
 // It replaces no file that the user has written or edited.
 func WriteReport(dirs []string, file string, reporter *progress.Reporter) (string, error) {
-	isRun := train.Status(dirs[0]) != "new"
+	isRun := run.Status(dirs[0]) != "new"
 	switch {
 	case len(dirs) > 1 && file == "":
 		return "", errors.New("a page of several runs needs a file of its own; name one with --out")
@@ -79,9 +79,9 @@ func WriteReport(dirs []string, file string, reporter *progress.Reporter) (strin
 		}
 		return file, writeNamed(file, p.section(filepath.Dir(file)))
 	case isRun && file == "":
-		return train.WriteReport(dirs[0], reporter)
+		return run.WriteReport(dirs[0], reporter)
 	case isRun:
-		record, err := train.ReadRecord(dirs[0])
+		record, err := run.ReadRecord(dirs[0])
 		if err != nil {
 			return "", err
 		}
@@ -96,14 +96,14 @@ func WriteReport(dirs []string, file string, reporter *progress.Reporter) (strin
 	}
 	place, err := p.writeOwn(dirs[0])
 	if err == nil {
-		noteDisplaced(reporter, filepath.Join(dirs[0], report.FileName), place)
+		noteDisplaced(reporter, filepath.Join(dirs[0], layout.FileName), place)
 	}
 	return place, err
 }
 
 // writeOwn writes the page into the experiment's folder, and returns its path.
 func (p *page) writeOwn(dir string) (string, error) {
-	place, err := report.ClaimPage(filepath.Join(dir, report.FileName))
+	place, err := layout.ClaimPage(filepath.Join(dir, layout.FileName))
 	if err != nil {
 		return "", err
 	}
@@ -111,8 +111,8 @@ func (p *page) writeOwn(dir string) (string, error) {
 }
 
 // writeNamed writes a page where the user asked for it, or nowhere.
-func writeNamed(file string, s report.Section) error {
-	place, err := report.ClaimPage(file)
+func writeNamed(file string, s layout.Section) error {
+	place, err := layout.ClaimPage(file)
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func writeNamed(file string, s report.Section) error {
 	return writeHTML(file, s)
 }
 
-func writeHTML(file string, s report.Section) error {
+func writeHTML(file string, s layout.Section) error {
 	content, err := s.HTML()
 	if err == nil {
 		err = atomicfile.WriteBytes(file, content)

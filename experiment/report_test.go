@@ -54,7 +54,7 @@ func TestTheUsersFilesStay(t *testing.T) {
 	var said strings.Builder
 	o := load(t, "e.yaml", "out")
 	o.Progress = progress.New(&said)
-	run(t, o)
+	mustRun(t, o)
 	wantText(t, said.String(), "report.tolk.html", "comparison.tolk.json")
 
 	for _, name := range []string{
@@ -66,7 +66,7 @@ func TestTheUsersFilesStay(t *testing.T) {
 	for path, content := range mine {
 		write(t, path, content)
 	}
-	c := run(t, load(t, "e.yaml", "out", "train.max_steps=6"))
+	c := mustRun(t, load(t, "e.yaml", "out", "train.max_steps=6"))
 	wantCount(t, reportOf(t, "", "out"), "1 of 1", true)
 	wantText(t, reportOf(t, "", "out/a/seed-1"), "6 updates")
 	if _, err := experiment.WriteReport([]string{"out"}, "out/report.html", nil); err == nil {
@@ -92,7 +92,7 @@ func TestAReportCountsTheRunsThatWereAskedFor(t *testing.T) {
 	first := func(sets ...string) {
 		o := load(t, "e.yaml", "out", sets...)
 		o.Only = 1
-		run(t, o)
+		mustRun(t, o)
 	}
 	check := func(count string, compared bool) {
 		t.Helper()
@@ -102,7 +102,7 @@ func TestAReportCountsTheRunsThatWereAskedFor(t *testing.T) {
 	}
 	first()
 	check("1 of 4", false)
-	run(t, load(t, "e.yaml", "out"))
+	mustRun(t, load(t, "e.yaml", "out"))
 	check("4 of 4", true)
 	first("seeds=[1, 2, 3]")
 	check("4 of 6", false)
@@ -123,7 +123,7 @@ func TestAnOverlayHasEachRunsRatesScoresAndTime(t *testing.T) {
 - {name: slow, set: {train.muon_learning_rate: 0.005}}
 - {name: fast, set: {train.muon_learning_rate: 0.02}}
 - {name: adam, set: {train.optimizer: adamw}}`)
-	c := run(t, load(t, "e.yaml", "out", "train.schedule=constant", "train.learning_rate=0.001"))
+	c := mustRun(t, load(t, "e.yaml", "out", "train.schedule=constant", "train.learning_rate=0.001"))
 	const want = "slow 0.005 at update, fast 0.02 at update"
 	if got := rates(read(t, "out/report.html"), "Muon"); got != want {
 		t.Errorf("the experiment's page has the rates %q", got)
@@ -154,10 +154,10 @@ func TestAnOverlayHasEachRunsRatesScoresAndTime(t *testing.T) {
 
 func TestADirectionThatWasNotLearnedIsLeftOut(t *testing.T) {
 	workIn(t, base+"variants: [{name: a}, {name: b}]")
-	run(t, load(t, "e.yaml", "out"))
+	mustRun(t, load(t, "e.yaml", "out"))
 	const results = "out/b/seed-1/results.json"
 	write(t, results, strings.Replace(read(t, results), `"tests": [`, `"unlearned": ["en>it"], "was": [`, 1))
-	c := run(t, load(t, "e.yaml", "out"))
+	c := mustRun(t, load(t, "e.yaml", "out"))
 	if len(c.Tests[0].Systems) != 1 {
 		t.Errorf("the comparison is\n%s", c.Markdown())
 	}
@@ -168,7 +168,7 @@ func TestADirectionThatWasNotLearnedIsLeftOut(t *testing.T) {
 func TestAMetricsWarningStaysWithItsScores(t *testing.T) {
 	workIn(t, strings.ReplaceAll(base, "[en, it]", "[en, ko]")+"variants: [{name: a}, {name: b}]")
 	must(t, errors.Join(os.Rename("train.it", "train.ko"), os.Rename("test.it", "test.ko")))
-	c := run(t, load(t, "e.yaml", "out"))
+	c := mustRun(t, load(t, "e.yaml", "out"))
 	page, card := read(t, "out/a/seed-1/report.html"), read(t, "out/a/seed-1/model/README.md")
 	for _, text := range []string{c.Markdown(), page, card} {
 		if strings.Count(text, "Warning: ") != 1 || !strings.Contains(text, "sacreBLEU") {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/lock"
-	"github.com/tolk-mt/tolk/internal/report"
+	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
 // rosterVersion is the format of rosterFile. An experiment of version 1 has none.
@@ -140,7 +140,7 @@ func (r *roster) write(path, content string) (string, error) {
 		}
 		return string(old) == content
 	}
-	place, err := report.Place(path, own)
+	place, err := layout.Place(path, own)
 	if err != nil {
 		return "", err
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tolk-mt/tolk/data"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 )
 
 // runner is one call of [Run].
@@ -20,7 +20,7 @@ type runner struct {
 	trained bool // any run, in this call
 	pins    pins
 	// These are by run folder: the results of a finished run, and the hash of any that an unfinished one has.
-	results  map[string]*train.Results
+	results  map[string]*run.Results
 	outdated map[string]string
 
 	page        string // where the report was last written
@@ -30,11 +30,11 @@ type runner struct {
 
 // Run trains the runs that are neither finished nor in another process's hands. If all are then
 // finished it writes the comparison and returns it; otherwise it returns nil. If ctx is cancelled or
-// [Options.StopAfter] passes, it saves and returns a [train.Stopped].
+// [Options.StopAfter] passes, it saves and returns a [run.Stopped].
 func Run(ctx context.Context, o Options) (*Comparison, error) {
 	r := &runner{
 		Options: o, now: time.Now, started: time.Now(), pins: pins{tests: map[string][]data.HeldOutSet{}},
-		results: map[string]*train.Results{}, outdated: map[string]string{},
+		results: map[string]*run.Results{}, outdated: map[string]string{},
 	}
 	comparison, err := r.complete(ctx)
 	if err != nil && errors.Is(err, ctx.Err()) {
@@ -47,7 +47,7 @@ func Run(ctx context.Context, o Options) (*Comparison, error) {
 type interrupted struct{}
 
 func (interrupted) Error() string { return "stopped; run the same command to continue" }
-func (interrupted) Unwrap() error { return train.Stopped{} }
+func (interrupted) Unwrap() error { return run.Stopped{} }
 
 func (r *runner) complete(ctx context.Context) (*Comparison, error) {
 	err := r.check()
@@ -129,7 +129,7 @@ func (r *runner) unfinished(ctx context.Context) ([]job, error) {
 		quiet := j.Options
 		quiet.Progress = nil
 		r.outdated[j.Folder] = hashResults(j.Folder) // first, since another process may finish it meanwhile
-		results, err := train.Finished(ctx, quiet)
+		results, err := run.Finished(ctx, quiet)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
@@ -155,8 +155,8 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 		}
 		r.Progress.Printf("run %d of %d: %s, seed %d", j.number, total, j.variant, j.Seed)
 		j.Refreshed = func() { r.refresh(ctx) }
-		results, err := train.Run(ctx, r.pins.apply(j.Options))
-		if errors.Is(err, train.ErrInUse) && r.Only == 0 {
+		results, err := run.Run(ctx, r.pins.apply(j.Options))
+		if errors.Is(err, run.ErrInUse) && r.Only == 0 {
 			r.Progress.Printf("another process has it")
 			busy = append(busy, j)
 			continue

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tolk-mt/tolk/internal/report"
 	"github.com/tolk-mt/tolk/lang"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
 // rosterOfVersion1 works out the roster of a folder that has none. It is empty for a new experiment.
@@ -23,7 +23,7 @@ func rosterOfVersion1(dir string) *roster {
 	folders, _ := fs.Glob(os.DirFS(dir), "*/seed-*") // the pattern is valid
 	for _, folder := range folders {
 		seed, notSeed := strconv.ParseUint(strings.TrimPrefix(path.Base(folder), "seed-"), 10, 64)
-		if notSeed == nil && train.Status(filepath.Join(dir, folder)) != "new" {
+		if notSeed == nil && run.Status(filepath.Join(dir, folder)) != "new" {
 			r.Runs = append(r.Runs, member{Variant: path.Dir(folder), Seed: seed})
 			variants[path.Dir(folder)], seeds[seed] = true, true
 		}
@@ -49,7 +49,7 @@ var finishedRuns = regexp.MustCompile(`>Finished runs: \d+ of (\d{1,4})\.`)
 
 // plannedOnPage returns the number of runs, which version 1 kept nowhere but in its page; or 0.
 func plannedOnPage(dir string) int {
-	page, _ := os.ReadFile(filepath.Join(dir, report.FileName)) // it may be gone
+	page, _ := os.ReadFile(filepath.Join(dir, layout.FileName)) // it may be gone
 	match := finishedRuns.FindSubmatch(page)
 	if match == nil {
 		return 0
@@ -73,9 +73,9 @@ func (c *Comparison) fitsRuns(dir string) bool {
 	return true
 }
 
-func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds bool) (scores train.Scores, ok bool) {
+func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds bool) (scores run.Scores, ok bool) {
 	for _, variant := range variants {
-		record, err := train.ReadRecord(member{Variant: variant, Seed: seed}.folder(dir))
+		record, err := run.ReadRecord(member{Variant: variant, Seed: seed}.folder(dir))
 		if err != nil || severalSeeds && record.SeedDrewTests() {
 			return nil, false
 		}
@@ -85,9 +85,9 @@ func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds b
 }
 
 // hasScores reports whether each cell's score for the seed at that place is one of these.
-func (s *System) hasScores(seed int, scores train.Scores) bool {
+func (s *System) hasScores(seed int, scores run.Scores) bool {
 	for _, cell := range s.Cells {
-		same := func(score train.SetScore) bool {
+		same := func(score run.SetScore) bool {
 			return score.Direction == cell.Direction && math.Abs(score.ChrF-cell.ChrF.BySeed[seed]) < 1e-9
 		}
 		if seed >= len(cell.ChrF.BySeed) || !slices.ContainsFunc(scores, same) {

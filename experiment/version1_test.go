@@ -25,7 +25,7 @@ func TestStoredSeedsWithTheirOwnTestSetsAreNotCompared(t *testing.T) {
 	wantRefusal(t, load(t, "held.yaml", "held"), "run 1 (a, seed 1) and run 2 (a, seed 2) hold out different lines")
 
 	// One seed can be compared, and its files replace those of version 1.
-	c := run(t, load(t, "held.yaml", "held", "seeds=[1]"))
+	c := mustRun(t, load(t, "held.yaml", "held", "seeds=[1]"))
 	if read(t, "held/comparison.md") != c.Markdown() || read(t, "held/comparison.csv") != c.CSV() {
 		t.Error("the stored comparison was taken for the user's")
 	}
@@ -45,7 +45,7 @@ func TestAStoredExperimentContinuesWithItsTestSet(t *testing.T) {
 	must(t, os.RemoveAll("held/a/seed-2"))
 	wantCount(t, reportOf(t, "", "held"), "1 of 2", false)
 	write(t, "held.yaml", strings.Replace(read(t, "held.yaml"), "{name: a}", "{name: a}, {name: b}", 1))
-	c := run(t, load(t, "held.yaml", "held"))
+	c := mustRun(t, load(t, "held.yaml", "held"))
 	if b := c.Tests[0].Systems[1].Cells[0].ChrF; b.PValue == nil || b.Spread == nil {
 		t.Errorf("the new variant has %+v", b)
 	}

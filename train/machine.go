@@ -23,7 +23,8 @@ type Machine struct {
 	Team *team.Team
 }
 
-func (m Machine) check() error { return parallel.CheckThreads(m.Threads) }
+// Check refuses an absurd number of threads.
+func (m Machine) Check() error { return parallel.CheckThreads(m.Threads) }
 
 // Engine returns the choice of device.
 func (m Machine) Engine() engine.Options {
@@ -53,8 +54,8 @@ func (m Machine) OpenModels(dirs ...string) (*translate.Translator, error) {
 
 func (m Machine) notice(text string) { m.Progress.Printf("%s", text) }
 
-// newTranslator puts a model on the device of each rank.
-func (m Machine) newTranslator(trained *model.Model) (*team.Translator, error) {
+// NewTranslator puts a model on the device of each rank.
+func (m Machine) NewTranslator(trained *model.Model) (*team.Translator, error) {
 	return m.Team.NewTranslator(trained, m.settings()...)
 }
 

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/internal/progress"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 )
 
 func init() {
@@ -18,7 +18,7 @@ func init() {
   tolk average runs/en-de runs/en-de-tuned --out blend`,
 		Args: needsSome("INPUT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return train.Average(args, out, progress.New(cmd.ErrOrStderr()))
+			return run.Average(args, out, progress.New(cmd.ErrOrStderr()))
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "new `folder` for the model")

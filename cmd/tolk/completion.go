@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/configs"
-	"github.com/tolk-mt/tolk/internal/config"
+	"github.com/tolk-mt/tolk/run/config"
 )
 
 // addCompletions teaches the shell the flags and arguments that commands share, by their names.

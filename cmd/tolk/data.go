@@ -11,7 +11,7 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/textio"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 )
 
 func init() {
@@ -71,7 +71,7 @@ func dataCommand(name, short string, show func(context.Context, io.Writer, *data
 			options.Machine = device.machine(cmd)
 			// An interrupted download or build then removes what it has written.
 			ctx, stop := interruptible(cmd)
-			corpus, err := train.Prepare(ctx, options)
+			corpus, err := run.Prepare(ctx, options)
 			stop()
 			if err != nil {
 				return err

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/internal/config"
 	"github.com/tolk-mt/tolk/internal/textio"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/config"
 )
 
 func init() {
@@ -40,15 +40,15 @@ func init() {
 				return err
 			}
 			options.Machine, options.Ensemble = device.machine(cmd), args[1:len(args)-1]
-			var scores train.Scores
+			var scores run.Scores
 			if err := decoding.with(cmd, options.Machine, &options.Search, func() (err error) {
-				scores, err = train.Evaluate(cmd.Context(), args[0], options)
+				scores, err = run.Evaluate(cmd.Context(), args[0], options)
 				return err
 			}); err != nil {
 				return err
 			}
 			if asJSON {
-				return textio.NewJSONEncoder(cmd.OutOrStdout(), "  ").Encode(map[string]train.Scores{"tests": scores})
+				return textio.NewJSONEncoder(cmd.OutOrStdout(), "  ").Encode(map[string]run.Scores{"tests": scores})
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), scores)
 			return err

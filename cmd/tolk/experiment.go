@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/experiment"
-	"github.com/tolk-mt/tolk/internal/config"
+	"github.com/tolk-mt/tolk/run/config"
 	"github.com/tolk-mt/tolk/train"
 )
 

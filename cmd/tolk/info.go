@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/internal/textio"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 )
 
 func init() {
@@ -18,7 +18,7 @@ func init() {
 		Example: "  tolk info runs/quickstart",
 		Args:    needs("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			info, err := train.Describe(args[0])
+			info, err := run.Describe(args[0])
 			if err != nil {
 				return err
 			}

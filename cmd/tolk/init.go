@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/configs"
-	"github.com/tolk-mt/tolk/internal/config"
+	"github.com/tolk-mt/tolk/run/config"
 )
 
 func init() {

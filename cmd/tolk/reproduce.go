@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/internal/config"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/config"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -38,7 +39,7 @@ func init() {
 					return err
 				}
 				options.Folder, options.StopAfter, options.Machine = out, stopAfter, machine
-				verdict, err := train.Reproduce(ctx, args[0], options)
+				verdict, err := run.Reproduce(ctx, args[0], options)
 				if err != nil {
 					return err
 				}

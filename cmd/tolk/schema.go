@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/internal/config"
 	"github.com/tolk-mt/tolk/internal/textio"
+	"github.com/tolk-mt/tolk/run/config"
 )
 
 func init() {

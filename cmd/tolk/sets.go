@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/internal/config"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/config"
 )
 
 // setFlags holds each --set.
@@ -14,10 +14,10 @@ func (s *setFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar((*[]string)(s), "set", nil, "override the configuration with `key=value`; repeat the flag for several")
 }
 
-func (s *setFlags) trainOptions(source, folder string) (train.Options, error) {
+func (s *setFlags) trainOptions(source, folder string) (run.Options, error) {
 	c, err := config.Load(source, *s)
 	if err != nil {
-		return train.Options{}, err
+		return run.Options{}, err
 	}
 	return c.TrainOptions(folder)
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/model/shortlist"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run"
 )
 
 func init() {
@@ -26,7 +26,7 @@ func init() {
 				return err
 			}
 			options.Machine = device.machine(cmd)
-			return train.WriteShortlist(cmd.Context(), args[0], options, sizes)
+			return run.WriteShortlist(cmd.Context(), args[0], options, sizes)
 		},
 	}
 	cmd.Flags().IntVar(&sizes.Frequent, "frequent", shortlist.DefaultFrequent, "commonest target pieces, which every sentence gets")

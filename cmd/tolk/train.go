@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -34,7 +35,7 @@ func init() {
 					return err
 				}
 				options.StopAfter, options.Machine = stopAfter, machine
-				results, err := train.Run(ctx, options)
+				results, err := run.Run(ctx, options)
 				if err != nil {
 					return err
 				}

@@ -1,0 +1,22 @@
+package run
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/tolk-mt/tolk/data"
+)
+
+func TestRoundsRefuseAFileThatWasReplaced(t *testing.T) {
+	for _, name := range []string{"train.en", "more.it"} {
+		o := withRound(t)
+		more := filepath.Join(o.Data.Root, "more.it")
+		must(t, os.WriteFile(more, []byte("uno due.\ntre otto.\n"), 0o666))
+		o.Data.Monolingual = []data.Monolingual{{Language: "it", Path: more}}
+		path := filepath.Join(o.Data.Root, name)
+		replaced := "sei " + textOf(t, path)
+		o.Refreshed = func() { must(t, os.WriteFile(path, []byte(replaced), 0o666)) }
+		wantError(t, runError(t, o), name+" has changed")
+	}
+}
