@@ -251,9 +251,7 @@ func (r *run) newLoop(device engine.Device, saved *checkpoint) (l *loop, release
 
 	o := r.Optimizer
 	learner, err := r.Team.NewLearner(device, m, learn.Options{
-		Seed: r.Seed, Regularization: r.Regularization,
-		Optimizer: o.Name, LearningRate: o.LearningRate, MuonLearningRate: o.MuonLearningRate, Betas: o.Betas,
-		WeightDecay: o.WeightDecay, ClipNorm: o.ClipNorm, AverageDecay: o.AverageDecay, PassTokens: l.PassTokens,
+		Seed: r.Seed, Regularization: r.Regularization, Optimizer: learn.Optimizer(o), PassTokens: l.PassTokens,
 	}, batchTokens)
 	if err != nil {
 		return nil, nil, err

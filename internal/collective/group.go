@@ -64,7 +64,8 @@ func Join(ctx context.Context) (*Group, context.Context, error) {
 	g.pending.Wait()
 	if g.Size != Launched() {
 		g.Leave()
-		return nil, nil, fmt.Errorf("%d processes were started, but Open MPI joins only %d; use Open MPI's own mpirun", Launched(), g.Size)
+		return nil, nil, fmt.Errorf("%d processes were started, but Open MPI joins only %d; use Open MPI's own mpirun",
+			Launched(), g.Size)
 	}
 	g.locate(usable)
 	go g.watch()
@@ -179,9 +180,11 @@ func (g *Group) Scatter(messages [][]byte) (own []byte) {
 		for rank, message := range messages {
 			sizes[rank] = int32(len(message))
 		}
-		g.mpi.Broadcast(unsafe.Slice((*byte)(unsafe.Pointer(&sizes[0])), 4*g.Size), int32(4*g.Size), g.mpi.Byte, Leader, g.mpi.World)
+		g.mpi.Broadcast(unsafe.Slice((*byte)(unsafe.Pointer(&sizes[0])), 4*g.Size),
+			int32(4*g.Size), g.mpi.Byte, Leader, g.mpi.World)
 		own = make([]byte, sizes[g.Rank])
-		g.mpi.Scatter(bytes.Join(messages, nil), sizes, startsOf(sizes), g.mpi.Byte, own, sizes[g.Rank], g.mpi.Byte, Leader, g.mpi.World)
+		g.mpi.Scatter(bytes.Join(messages, nil), sizes, startsOf(sizes), g.mpi.Byte, own,
+			sizes[g.Rank], g.mpi.Byte, Leader, g.mpi.World)
 	})
 	return own
 }

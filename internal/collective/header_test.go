@@ -27,20 +27,23 @@ func TestAgreesWithOpenMPIsHeader(t *testing.T) {
 	}
 	claims := []string{
 		fmt.Sprintf("MPI_THREAD_FUNNELED == %d && MPI_ANY_SOURCE == %d", threadFunneled, anySource),
-		fmt.Sprintf(`EXPANDED(MPI_IN_PLACE).ends_with(" %d)") && EXPANDED(MPI_STATUS_IGNORE).ends_with("(%d))")`, inPlace, noStatus),
+		fmt.Sprintf(`EXPANDED(MPI_IN_PLACE).ends_with(" %d)") && EXPANDED(MPI_STATUS_IGNORE).ends_with("(%d))")`,
+			inPlace, noStatus),
 	}
 	macros := map[string]string{"World": "MPI_COMM_WORLD", "Byte": "MPI_BYTE", "Float": "MPI_FLOAT", "Plus": "MPI_SUM"}
 	for field := range reflect.TypeFor[library]().Fields() {
 		name := field.Tag.Get("c")
 		if field.Type.Kind() != reflect.Func {
-			claims = append(claims, fmt.Sprintf(`EXPANDED(%s).find("&(%s)") != std::string_view::npos`, macros[field.Name], name))
+			claims = append(claims, fmt.Sprintf(`EXPANDED(%s).find("&(%s)") != std::string_view::npos`,
+				macros[field.Name], name))
 			continue
 		}
 		var forms []string
 		for parameter := range field.Type.Ins() {
 			forms = append(forms, map[bool]string{true: "4", false: "0"}[parameter.Kind() == reflect.Int32])
 		}
-		claims = append(claims, fmt.Sprintf("std::is_same_v<decltype(forms(%s)), Forms<%s>>", name, strings.Join(forms, ", ")))
+		claims = append(claims, fmt.Sprintf("std::is_same_v<decltype(forms(%s)), Forms<%s>>",
+			name, strings.Join(forms, ", ")))
 	}
 	compiler := exec.Command("g++", append(strings.Fields(string(flags)), "-std=c++20", "-fsyntax-only", "-xc++", "-")...)
 	compiler.Stdin = strings.NewReader(prelude + "static_assert(" + strings.Join(claims, ");\nstatic_assert(") + ");\n")

@@ -31,7 +31,8 @@ func checkLauncher() error {
 	if os.Getenv("PMIX_RANK")+os.Getenv("PMI_RANK") != "" {
 		return nil
 	}
-	return fmt.Errorf("srun started %d tasks that cannot find each other; give it --mpi=pmix, or for separate runs unset SLURM_STEP_NUM_TASKS", Launched())
+	return fmt.Errorf("srun started %d tasks that cannot find each other; "+
+		"give it --mpi=pmix, or for separate runs unset SLURM_STEP_NUM_TASKS", Launched())
 }
 
 // offTheNetwork keeps Open MPI to shared memory and loopback, unless the user's environment says otherwise.
@@ -47,7 +48,10 @@ func Launch(ctx context.Context, ranks int, variables ...string) error {
 	if err != nil {
 		return err
 	}
-	args := []string{"-np", strconv.Itoa(ranks), "--host", fmt.Sprint("localhost:", ranks), "--oversubscribe", "--bind-to", "none", "--stdin", "none"}
+	args := []string{
+		"-np", strconv.Itoa(ranks), "--host", fmt.Sprint("localhost:", ranks), "--oversubscribe",
+		"--bind-to", "none", "--stdin", "none",
+	}
 	if os.Geteuid() == 0 { // as in most containers
 		args = append(args, "--allow-run-as-root")
 	}
@@ -57,7 +61,8 @@ func Launch(ctx context.Context, ranks int, variables ...string) error {
 	runtime.LockOSThread() // mpirun ends with the thread that started it
 	defer runtime.UnlockOSThread()
 	if err := mpirun.Start(); errors.Is(err, exec.ErrNotFound) {
-		return errors.New("several GPUs need Open MPI's mpirun, which is not in PATH; install it (openmpi-bin on Debian and Ubuntu)")
+		return errors.New("several GPUs need Open MPI's mpirun, which is not in PATH; " +
+			"install it (openmpi-bin on Debian and Ubuntu)")
 	} else if err != nil {
 		return err
 	}

@@ -30,17 +30,25 @@ type library struct {
 	Test         func(request *handle, done *int32, status handle) `c:"MPI_Test"`
 
 	StartSend func(data handle, count int32, of handle, to, tag int32, world handle, request *handle) `c:"MPI_Isend"`
-	Forget    func(request *handle)                                                                   `c:"MPI_Request_free"`
-	Probe     func(from, tag int32, world handle, found *int32, status handle)                        `c:"MPI_Iprobe"`
-	Receive   func(data handle, count int32, of handle, from, tag int32, world, status handle)        `c:"MPI_Recv"`
+
+	Forget func(request *handle) `c:"MPI_Request_free"`
+
+	Probe   func(from, tag int32, world handle, found *int32, status handle)                 `c:"MPI_Iprobe"`
+	Receive func(data handle, count int32, of handle, from, tag int32, world, status handle) `c:"MPI_Recv"`
 
 	Broadcast func(data []byte, count int32, of handle, root int32, world handle) `c:"MPI_Bcast"`
 
-	Reduce   func(from handle, into []float32, count int32, of, operation, world handle)                         `c:"MPI_Allreduce"`
-	Assemble func(from handle, count int32, of handle, into []float32, counts, starts []int32, as, world handle) `c:"MPI_Allgatherv"`
+	Reduce func(from handle, into []float32, count int32, of, operation, world handle) `c:"MPI_Allreduce"`
 
-	GatherEqual func(from unsafe.Pointer, count int32, of handle, into unsafe.Pointer, each int32, as, world handle) `c:"MPI_Allgather"`
+	Assemble func(from handle, count int32, of handle,
+		into []float32, counts, starts []int32, as, world handle) `c:"MPI_Allgatherv"`
 
-	Gather  func(from []byte, count int32, of handle, into []byte, counts, starts []int32, as handle, root int32, world handle) `c:"MPI_Gatherv"`
-	Scatter func(from []byte, counts, starts []int32, of handle, into []byte, count int32, as handle, root int32, world handle) `c:"MPI_Scatterv"`
+	GatherEqual func(from unsafe.Pointer, count int32, of handle,
+		into unsafe.Pointer, each int32, as, world handle) `c:"MPI_Allgather"`
+
+	Gather func(from []byte, count int32, of handle,
+		into []byte, counts, starts []int32, as handle, root int32, world handle) `c:"MPI_Gatherv"`
+
+	Scatter func(from []byte, counts, starts []int32, of handle,
+		into []byte, count int32, as handle, root int32, world handle) `c:"MPI_Scatterv"`
 }

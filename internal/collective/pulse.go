@@ -90,7 +90,8 @@ func (g *Group) heard(tag int32) (heard bool) {
 func (g *Group) watch() {
 	for p := &g.pulse; !p.left.Load(); time.Sleep(beatInterval) {
 		if time.Duration(p.silence.Add(1))*beatInterval > p.timeout {
-			g.Abort(fmt.Errorf("%s has been silent for %s (%s), so it is taken for dead", g.Describe((g.Rank+g.Size-1)%g.Size), p.timeout, timeoutVariable))
+			g.Abort(fmt.Errorf("%s has been silent for %s (%s), so it is taken for dead",
+				g.Describe((g.Rank+g.Size-1)%g.Size), p.timeout, timeoutVariable))
 		}
 	}
 }

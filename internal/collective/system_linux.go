@@ -22,7 +22,8 @@ var StopSignal os.Signal = syscall.SIGUSR1
 func load() (*library, error) {
 	opened, err := purego.Dlopen(libraryName, purego.RTLD_NOW|purego.RTLD_GLOBAL) // its plug-ins need its symbols
 	if err != nil {
-		return nil, fmt.Errorf("cannot load Open MPI (%w); install it, or put the folder of %s in LD_LIBRARY_PATH", err, libraryName)
+		return nil, fmt.Errorf("cannot load Open MPI (%w); install it, or put the folder of %s in LD_LIBRARY_PATH",
+			err, libraryName)
 	}
 	mpi := &library{}
 	for field, value := range reflect.ValueOf(mpi).Elem().Fields() {

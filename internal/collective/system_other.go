@@ -13,7 +13,8 @@ import (
 var StopSignal os.Signal = syscall.SIGTERM
 
 func load() (*library, error) {
-	return nil, errors.New("this build of tolk cannot run as several ranks; that takes one for Linux on x86-64 or ARM64, without the tag static")
+	return nil, errors.New("this build of tolk cannot run as several ranks; " +
+		"that takes one for Linux on x86-64 or ARM64, without the tag static")
 }
 
 func pause(time.Duration) {}

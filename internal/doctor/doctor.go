@@ -65,7 +65,8 @@ func Run(out io.Writer, o Options) error {
 		err = e.checkGPU()
 	}
 	if err == nil && e.failures > 0 {
-		err = fmt.Errorf("%d cases failed; do not train on that device and precision, and please report this output", e.failures)
+		err = fmt.Errorf("%d cases failed; do not train on that device and precision, and please report this output",
+			e.failures)
 	}
 	return err
 }
@@ -106,6 +107,7 @@ func (e *examination) check(o engine.Options) error {
 			passed++
 		}
 	}
-	fmt.Fprintf(e.out, "%s: %d of %d cases are right; %.1f GiB free\n", device.Name(), passed, len(e.cases), float64(device.Limits().Memory)/(1<<30))
+	fmt.Fprintf(e.out, "%s: %d of %d cases are right; %.1f GiB free\n",
+		device.Name(), passed, len(e.cases), float64(device.Limits().Memory)/(1<<30))
 	return device.Close()
 }

@@ -28,7 +28,8 @@ func OneOf(device string, i, count int) (string, error) {
 	case len(slices.Compact(slices.Sorted(slices.Values(cards)))) < len(cards):
 		return "", fmt.Errorf("%s names a GPU twice; each rank needs its own", device)
 	case len(cards) > 1 && len(cards) != count:
-		return "", fmt.Errorf("%s is %d GPUs, and this machine has %d ranks; start one rank for each", device, len(cards), count)
+		return "", fmt.Errorf("%s is %d GPUs, and this machine has %d ranks; start one rank for each",
+			device, len(cards), count)
 	case len(cards) > 1:
 		return cards[i], nil
 	case device != "" && device != "auto" && device != "cuda":
@@ -38,7 +39,8 @@ func OneOf(device string, i, count int) (string, error) {
 	case visible <= 1:
 		return device, nil
 	case visible < count:
-		return "", fmt.Errorf("this machine has %d ranks and %d GPUs; start one rank for each, or choose --device cpu", count, visible)
+		return "", fmt.Errorf("this machine has %d ranks and %d GPUs; start one rank for each, or choose --device cpu",
+			count, visible)
 	}
 	return fmt.Sprint("cuda:", i), nil
 }

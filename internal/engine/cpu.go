@@ -21,7 +21,8 @@ func CPUPrecisions() []string {
 	return []string{string(cpu.Float32), string(cpu.BF16)}
 }
 
-// openCPU translates in float32 unless told otherwise, so that a model's output is the same on other machines and engines.
+// openCPU translates in float32 unless told otherwise, so that a model's output is the same on other machines
+// and engines.
 func openCPU(o Options) (Device, error) {
 	primitives, usual := vec.Best(), cpu.Float32
 	if !o.Inference && primitives.Halves != nil && primitives.Halves.Fast {
@@ -38,7 +39,8 @@ func openInt8(o Options) (Device, error) {
 	case !o.Inference:
 		return nil, errors.New("int8 is only for translating; leave --precision out")
 	case !slices.Contains([]string{"", "auto", "cpu"}, o.Device):
-		return nil, fmt.Errorf("int8 runs only on the CPU, not on %q; choose --device cpu, or leave --precision out", o.Device)
+		return nil, fmt.Errorf("int8 runs only on the CPU, not on %q; choose --device cpu, or leave --precision out",
+			o.Device)
 	}
 	return openCPU(o)
 }

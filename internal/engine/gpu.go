@@ -38,7 +38,9 @@ func openGPU(ordinal int, o Options) (Device, error) {
 	}
 	for _, c := range conformance.Quick() {
 		if err := c.Check(device, device.Precision()); err != nil {
-			return nil, errors.Join(device.Close(), fmt.Errorf("%s failed its self-check, %q (%w); run tolk doctor for all that fails", device.Name(), c.Name, err))
+			err = fmt.Errorf("%s failed its self-check, %q (%w); run tolk doctor for all that fails",
+				device.Name(), c.Name, err)
+			return nil, errors.Join(device.Close(), err)
 		}
 	}
 	trusted.Store(chosen, true)

@@ -35,7 +35,8 @@ type impatient struct {
 }
 
 func (t *impatient) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	written, read, err = t.Transformer.Transform(dst, src, atEOF || !t.started && len(src) < 3 && bytes.IndexByte(src, '\n') >= 0)
+	shortFirstLine := !t.started && len(src) < 3 && bytes.IndexByte(src, '\n') >= 0
+	written, read, err = t.Transformer.Transform(dst, src, atEOF || shortFirstLine)
 	t.started = t.started || read > 0
 	return written, read, err
 }

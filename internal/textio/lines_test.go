@@ -104,7 +104,8 @@ func TestEveryWayOfSavingGivesTheSameLines(t *testing.T) {
 		want[0] = strings.ReplaceAll(want[0], "\x00", "0") // a first line full of NULs is taken for UTF-16 without its mark
 		ending := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")
 		text := strings.Join(want, ending) + rapid.SampledFrom([]string{"", ending}).Draw(t, "last ending")
-		for _, saved := range []string{text, "\ufeff" + text, inUTF16(binary.LittleEndian, text), inUTF16(binary.BigEndian, text)} {
+		for _, saved := range []string{text, "\ufeff" + text, inUTF16(binary.LittleEndian, text),
+			inUTF16(binary.BigEndian, text)} {
 			got, err := NewReader(iotest.OneByteReader(strings.NewReader(saved)), "input").All()
 			if err != nil || !slices.Equal(got, want) {
 				t.Fatalf("%q: got %q, %v", saved, got, err)

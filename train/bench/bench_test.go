@@ -9,15 +9,18 @@ import (
 )
 
 func BenchmarkTrain(b *testing.B) {
+	multi30k := [2]string{"multi30k/raw/train.en.gz", "multi30k/raw/train.de.gz"}
+	bible := [2]string{"bible/train.en.gz", "bible/train.it.gz"}
 	for _, workload := range []struct {
-		name, source, target string
-		options              Options
+		name    string
+		files   [2]string
+		options Options
 	}{
-		{"tiny", "multi30k/raw/train.en.gz", "multi30k/raw/train.de.gz", Options{Preset: "transformer-tiny", Vocabulary: 8000, Tokens: 4000, Optimizer: "adamw"}},
-		{"muon", "multi30k/raw/train.en.gz", "multi30k/raw/train.de.gz", Options{Preset: "transformer-tiny", Vocabulary: 8000, Tokens: 2048, Optimizer: "muon"}},
-		{"gru-small", "multi30k/raw/train.en.gz", "multi30k/raw/train.de.gz", Options{Preset: "gru-small", Vocabulary: 8000, Tokens: 4000, Optimizer: "adamw"}},
-		{"gru", "bible/train.en.gz", "bible/train.it.gz", Options{Preset: "gru", Vocabulary: 16000, Tokens: 4000, Optimizer: "adamw"}},
-		{"base", "bible/train.en.gz", "bible/train.it.gz", Options{Preset: "transformer-base", Vocabulary: 16000, Tokens: 4000, Optimizer: "adamw"}},
+		{"tiny", multi30k, Options{Preset: "transformer-tiny", Vocabulary: 8000, Tokens: 4000, Optimizer: "adamw"}},
+		{"muon", multi30k, Options{Preset: "transformer-tiny", Vocabulary: 8000, Tokens: 2048, Optimizer: "muon"}},
+		{"gru-small", multi30k, Options{Preset: "gru-small", Vocabulary: 8000, Tokens: 4000, Optimizer: "adamw"}},
+		{"gru", bible, Options{Preset: "gru", Vocabulary: 16000, Tokens: 4000, Optimizer: "adamw"}},
+		{"base", bible, Options{Preset: "transformer-base", Vocabulary: 16000, Tokens: 4000, Optimizer: "adamw"}},
 	} {
 		for _, precision := range engine.CPUPrecisions() {
 			b.Run(workload.name+"/"+precision, func(b *testing.B) {
@@ -27,7 +30,7 @@ func BenchmarkTrain(b *testing.B) {
 					b.Fatal(err)
 				}
 				b.Cleanup(func() { _ = device.Close() })
-				o.Files, o.Duration = []string{testenv.Data(b, workload.source), testenv.Data(b, workload.target)}, 5*time.Second
+				o.Files, o.Duration = []string{testenv.Data(b, workload.files[0]), testenv.Data(b, workload.files[1])}, 5*time.Second
 				for b.Loop() {
 					result, err := Train(b.Context(), device, o)
 					if err != nil {

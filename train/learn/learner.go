@@ -17,18 +17,8 @@ import (
 type Options struct {
 	Seed uint64
 	model.Regularization
-	// Optimizer is Muon, AdamW or Adagrad. Muon takes the layers' matrices, at MuonLearningRate, and
-	// leaves the rest to Adam.
-	Optimizer                      string
-	LearningRate, MuonLearningRate float64
-	Betas                          [2]float64
-	// WeightDecay applies to the layers' matrices only.
-	WeightDecay float64
-	// ClipNorm limits the norm of the gradient; 0 for no limit.
-	ClipNorm float64
-	// AverageDecay, unless 0, makes the model a running average of the weights with this decay per step.
-	AverageDecay float64
-	// PassTokens is the most tokens a side in one forward and backward pass, twins not counted; 0 chooses it.
+	Optimizer
+	// PassTokens is the most tokens a side in one forward and backward pass, a second reading not counted; 0 chooses it.
 	// A larger batch takes several passes, which changes its gradient only by rounding.
 	PassTokens int
 }
@@ -96,7 +86,8 @@ func (l *Learner) start(m *model.Model, batchTokens int) error {
 	l.weights, l.gradients = l.keep("weights", l.layout.Size, kernel.Weight), l.declare(l.layout.Size, kernel.Float)
 	l.loss, l.settings = l.declare(1, kernel.Float), l.declare(kernel.SettingCount, kernel.Float)
 	l.status = l.keep("status", kernel.StatusCount, kernel.Float)
-	if l.published = l.weights; l.options.AverageDecay > 0 {
+	l.published = l.weights
+	if l.options.AverageDecay > 0 {
 		l.published = l.keep("average", l.layout.Size, kernel.Weight)
 	}
 	optimizer, err := l.declareOptimizer()

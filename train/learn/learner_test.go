@@ -31,8 +31,11 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func plainOptions(optimizer string) Options {
 	return Options{
-		Seed: 1, Regularization: model.Regularization{LabelSmoothing: 0.1}, ClipNorm: 1, Optimizer: optimizer,
-		LearningRate: 0.004, MuonLearningRate: 0.01, Betas: [2]float64{0.9, 0.98}, WeightDecay: 0.05,
+		Seed: 1, Regularization: model.Regularization{LabelSmoothing: 0.1},
+		Optimizer: Optimizer{
+			Name: optimizer, LearningRate: 0.004, MuonLearningRate: 0.01, Betas: [2]float64{0.9, 0.98},
+			WeightDecay: 0.05, ClipNorm: 1,
+		},
 	}
 }
 
@@ -112,7 +115,8 @@ func TestConsistencyAddsOnlyTheDisagreementOfTwins(t *testing.T) {
 		wantLoss, want := measure(0, 0)
 		loss, got := measure(0, 2)
 		for name := range want {
-			if err := conformance.Compare([][]float32{got[name].Data}, [][]float32{want[name].Data}, 1e-5); err != nil || !(math.Abs(loss-wantLoss) < 1e-5) {
+			if err := conformance.Compare([][]float32{got[name].Data}, [][]float32{want[name].Data}, 1e-5); err != nil ||
+				!(math.Abs(loss-wantLoss) < 1e-5) {
 				t.Errorf("%s: %v; the loss is %g, not %g", name, err, loss, wantLoss)
 			}
 		}
@@ -125,7 +129,8 @@ func TestConsistencyAddsOnlyTheDisagreementOfTwins(t *testing.T) {
 
 func TestResumingOnOtherThreadsChangesNoBit(t *testing.T) {
 	eachArchitecture(t, func(t *testing.T, m *model.Model) {
-		straight, first, second := start(t, m, noisyOptions(), 1), start(t, m, noisyOptions(), 2), start(t, m.With(nil), noisyOptions(), 5)
+		straight, first, second := start(t, m, noisyOptions(), 1), start(t, m, noisyOptions(), 2),
+			start(t, m.With(nil), noisyOptions(), 5)
 		train(t, straight, 1, 4)
 		train(t, first, 1, 2)
 		check(t, second.Restore(must(first.State())(t)))
@@ -180,7 +185,8 @@ func TestANonFiniteGradientSkipsTheUpdate(t *testing.T) {
 		}
 	}
 	train(t, l, 4, 4)
-	if tally := must(l.Tally())(t); tally.Skipped != 2 || tally.LongestSkipRun != 2 || !(tally.GradientNorm > 0 && tally.Loss > 0) {
+	if tally := must(l.Tally())(t); tally.Skipped != 2 || tally.LongestSkipRun != 2 ||
+		!(tally.GradientNorm > 0 && tally.Loss > 0) {
 		t.Errorf("the tally is %+v", tally)
 	}
 }
@@ -224,7 +230,8 @@ func TestMemoryIsFittedBeforeTheFirstStep(t *testing.T) {
 	}
 	for memory, want := range map[int64]string{100 << 10: "weights would fit", 1400 << 10: "lower length limit"} {
 		m.LongestSource = 500
-		if _, err := New(small{cpu.New(1), memory}, m, noisyOptions(), 4000); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := New(small{cpu.New(1), memory}, m, noisyOptions(), 4000); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("with %d bytes: %v", memory, err)
 		}
 	}

@@ -30,8 +30,10 @@ func (l *Learner) allocate() (spare int64, err error) {
 		usable /= int64(l.ranks.OnHost)
 	}
 	if need > usable {
-		return 0, fmt.Errorf("training %s weights takes %s before any batch, and %s has %s to spare; about %s weights would fit, so choose a smaller model or vocabulary",
-			millions(float64(l.layout.Size)), size(need), l.device.Name(), size(usable), millions(0.8*float64(l.layout.Size)*float64(usable)/float64(need)))
+		return 0, fmt.Errorf("training %s weights takes %s before any batch, and %s has %s to spare; "+
+			"about %s weights would fit, so choose a smaller model or vocabulary",
+			millions(float64(l.layout.Size)), size(need), l.device.Name(), size(usable),
+			millions(0.8*float64(l.layout.Size)*float64(usable)/float64(need)))
 	}
 	for _, t := range l.owned {
 		placed, err := kernel.NewTensor(l.device, t.Layout)
@@ -63,7 +65,8 @@ func (l *Learner) fit(batchTokens int, spare int64, optimizer func() []kernel.Ke
 			l.options.PassTokens = rows
 			return nil
 		case rows == least:
-			return fmt.Errorf("one sentence of %d pieces takes %s, and the weights leave %s on %s; choose a smaller model or a lower length limit",
+			return fmt.Errorf("one sentence of %d pieces takes %s, and the weights leave %s on %s; "+
+				"choose a smaller model or a lower length limit",
 				rows, size(need), size(spare), l.device.Name())
 		}
 	}

@@ -10,7 +10,22 @@ import (
 	"github.com/tolk-mt/tolk/model/weights"
 )
 
-// The values of [Options.Optimizer].
+// Optimizer turns gradients into updates.
+type Optimizer struct {
+	// Name is Muon, AdamW or Adagrad. Muon takes the layers' matrices, at MuonLearningRate, and leaves
+	// the rest to Adam. The rates are the schedule's peak.
+	Name                           string
+	LearningRate, MuonLearningRate float64
+	Betas                          [2]float64
+	// WeightDecay applies to the layers' matrices only.
+	WeightDecay float64
+	// ClipNorm limits the norm of the gradient; 0 for no limit.
+	ClipNorm float64
+	// AverageDecay, unless 0, makes the model a running average of the weights with this decay per update.
+	AverageDecay float64
+}
+
+// The values of [Optimizer.Name].
 const (
 	Muon    = "muon"
 	AdamW   = "adamw"
@@ -34,23 +49,27 @@ func (l *Learner) declareOptimizer() (func() []kernel.Kernel, error) {
 			return l.keep(fmt.Sprintf("%s.%d", name, i), group.Size, kernel.Float)
 		}
 		switch {
-		case o.Optimizer == Muon && group.Role == model.Projection:
+		case o.Name == Muon && group.Role == model.Projection:
 			rules[i] = muon(group, moment("momentum"), l.declareDirections(group), o.MuonLearningRate)
-		case o.Optimizer == Muon || o.Optimizer == AdamW:
+		case o.Name == Muon || o.Name == AdamW:
 			rules[i] = adam(moment("first_moment"), moment("second_moment"), o.Betas)
-		case o.Optimizer == Adagrad:
+		case o.Name == Adagrad:
 			rules[i] = adagrad(moment("squares"))
 		default:
-			return nil, fmt.Errorf("unknown optimizer %q; choose %s, %s or %s", o.Optimizer, Muon, AdamW, Adagrad)
+			return nil, fmt.Errorf("unknown optimizer %q; choose %s, %s or %s", o.Name, Muon, AdamW, Adagrad)
 		}
 	}
 	return func() []kernel.Kernel { return l.updateKernels(rules) }, nil
 }
 
 func (l *Learner) updateKernels(rules []rule) []kernel.Kernel {
-	kernels := []kernel.Kernel{&kernel.Clip{Gradients: l.gradients, Loss: l.loss, Status: l.status, MaxNorm: float32(l.options.ClipNorm)}}
+	kernels := []kernel.Kernel{
+		&kernel.Clip{Gradients: l.gradients, Loss: l.loss, Status: l.status, MaxNorm: float32(l.options.ClipNorm)},
+	}
 	for i, group := range l.layout.Groups {
-		step := kernel.Step{Settings: l.settings, Status: l.status, Weights: group.Of(l.weights), Rate: float32(l.options.LearningRate)}
+		step := kernel.Step{
+			Settings: l.settings, Status: l.status, Weights: group.Of(l.weights), Rate: float32(l.options.LearningRate),
+		}
 		if group.Role == model.Projection {
 			step.Decay = float32(l.options.WeightDecay)
 		}
@@ -82,7 +101,9 @@ func adagrad(squares *kernel.Tensor) rule {
 func muon(group weights.Group, momentum *kernel.Tensor, shared *directions, rate float64) rule {
 	count := group.Size / (group.Rows * group.Cols)
 	return func(step kernel.Step, gradients *kernel.Tensor) []kernel.Kernel {
-		nesterov := &kernel.Nesterov{Gradients: gradients, Status: step.Status, Momentum: momentum, Beta: muonMomentum, Count: count}
+		nesterov := &kernel.Nesterov{
+			Gradients: gradients, Status: step.Status, Momentum: momentum, Beta: muonMomentum, Count: count,
+		}
 		step.Rate = float32(rate)
 		descent := &kernel.Descend{Step: step, Scale: float32(math.Sqrt(max(1, float64(group.Rows)/float64(group.Cols))))}
 		stacked := kernel.Layout{Rows: count * group.Rows, Cols: group.Cols}
@@ -91,7 +112,8 @@ func muon(group weights.Group, momentum *kernel.Tensor, shared *directions, rate
 			nesterov.Direction, descent.Direction = &kernel.Tensor{Layout: stacked}, &kernel.Tensor{Layout: stacked}
 			middle = orthogonalize(descent.Direction, nesterov.Direction, count)
 		} else {
-			nesterov.Direction, descent.Direction = shared.all.Part(0, stacked.Rows, stacked.Cols), shared.all.Part(0, stacked.Rows, stacked.Cols)
+			nesterov.Direction = shared.all.Part(0, stacked.Rows, stacked.Cols)
+			descent.Direction = shared.all.Part(0, stacked.Rows, stacked.Cols)
 			if own := shared.own(group.Cols); own.Rows > 0 {
 				middle = orthogonalize(own, shared.own(group.Cols), own.Rows/group.Rows)
 			}
@@ -121,7 +143,9 @@ func newtonSchulz(next, x *kernel.Tensor, count int) []kernel.Kernel {
 		left, right = x, factor
 	}
 	return []kernel.Kernel{
-		&kernel.BatchProduct{A: x, B: x, TransposeA: tall, TransposeB: !tall, Alpha: 1, Symmetric: true, Count: count, C: gram},
+		&kernel.BatchProduct{
+			A: x, B: x, TransposeA: tall, TransposeB: !tall, Alpha: 1, Symmetric: true, Count: count, C: gram,
+		},
 		&kernel.BatchProduct{A: gram, B: gram, Alpha: c, Addend: gram, Beta: b, Symmetric: true, Count: count, C: factor},
 		&kernel.BatchProduct{A: left, B: right, Alpha: 1, Addend: x, Beta: a, Count: count, C: next},
 	}

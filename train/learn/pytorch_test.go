@@ -22,12 +22,14 @@ type job struct {
 
 func TestLossGradientsAndUpdatesEqualPyTorch(t *testing.T) {
 	python, dir := testenv.Peer(t, "python"), t.TempDir()
-	optimizers := map[string]string{"pre-norm": Muon, "post-norm": AdamW, "gru": Adagrad, "deep-gru": AdamW, "deep-lstm": Muon}
+	optimizers := map[string]string{
+		"pre-norm": Muon, "post-norm": AdamW, "gru": Adagrad, "deep-gru": AdamW, "deep-lstm": Muon,
+	}
 	arguments, jobs := []string{"testdata/reference.py"}, map[string]job{}
 	for name, architecture := range modeltest.Architectures {
 		m, folder := modeltest.New(t, architecture), filepath.Join(dir, name)
 		j := job{Options: plainOptions(optimizers[name]), Stacked: map[string]int{}}
-		if j.Options.Optimizer == Adagrad {
+		if j.Options.Name == Adagrad {
 			j.Options.WeightDecay = 0 // PyTorch's is not decoupled
 		}
 		for seed := range uint64(3) {
@@ -70,7 +72,8 @@ func compareWithReference(t *testing.T, folder string, j job) {
 		}
 		for i, got := range trained.Data {
 			// An adaptive step from a gradient that is all rounding, such as a key bias's, is noise.
-			if expected := want[name].Data[i]; math.Abs(float64(gradient[i])) > 1e-5 && !(math.Abs(float64(got-expected)) < 5e-5) {
+			if expected := want[name].Data[i]; math.Abs(float64(gradient[i])) > 1e-5 &&
+				!(math.Abs(float64(got-expected)) < 5e-5) {
 				t.Fatalf("weight %d of %s is %g after the updates, not %g", i, name, got, expected)
 			}
 		}

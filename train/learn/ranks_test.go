@@ -61,7 +61,9 @@ func (m *mailLink) StartAssembly(t *kernel.Tensor, bounds []int) error {
 }
 
 // stepAmong takes the first step on a batch that is cut at the bounds, and returns each rank's state.
-func stepAmong(t *testing.T, m *model.Model, o Options, assemble bool, source, target [][]int32, bounds ...int) []model.Weights {
+func stepAmong(
+	t *testing.T, m *model.Model, o Options, assemble bool, source, target [][]int32, bounds ...int,
+) []model.Weights {
 	t.Helper()
 	size := len(bounds) - 1
 	mail := make([][]chan []float32, size)

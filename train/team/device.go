@@ -35,11 +35,14 @@ func (t *Team) connect() error {
 	if err != nil {
 		return err
 	}
-	remedies := []string{"give all ranks the same tolk", "give all ranks the same command", "choose the same --device and --precision for all"}
+	remedies := []string{
+		"give all ranks the same tolk", "give all ranks the same command", "choose the same --device and --precision for all",
+	}
 	for rank, r := range replies {
 		for i, own := range replies[collective.Leader].Lines {
 			if r.Lines[i] != own {
-				return fmt.Errorf("%s has %s, but %s has %s; %s", t.group.Describe(collective.Leader), own, t.group.Describe(rank), r.Lines[i], remedies[i])
+				return fmt.Errorf("%s has %s, but %s has %s; %s",
+					t.group.Describe(collective.Leader), own, t.group.Describe(rank), r.Lines[i], remedies[i])
 			}
 		}
 	}

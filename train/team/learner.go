@@ -87,7 +87,9 @@ type pairs struct {
 
 // share returns what gives each rank about the same work.
 func (l *Learner) share(source, target [][]int32) func(rank int) pairs {
-	bounds := divide(len(target), l.team.Size(), func(i int) int { return l.sourceCost*len(source[i]) + l.targetCost*len(target[i]) })
+	bounds := divide(len(target), l.team.Size(), func(i int) int {
+		return l.sourceCost*len(source[i]) + l.targetCost*len(target[i])
+	})
 	return func(rank int) pairs {
 		from, to := bounds[rank], bounds[rank+1]
 		return pairs{flatten(source[from:to]), flatten(target[from:to]), from}
@@ -103,7 +105,8 @@ func (l *Learner) Step(step int, source, target [][]int32, rate float64) error {
 	for _, sentence := range target {
 		tokens += len(sentence)
 	}
-	_, err := l.team.send(func(rank int) order { return takeStep{pairsOf(rank), step, tokens, rate} }).carryOut(&l.team.member)
+	own := l.team.send(func(rank int) order { return takeStep{pairsOf(rank), step, tokens, rate} })
+	_, err := own.carryOut(&l.team.member)
 	return err
 }
 
@@ -115,7 +118,9 @@ type takeStep struct {
 }
 
 func (o takeStep) carryOut(m *member) (reply, error) {
-	share := learn.Share{Source: o.Pairs.Source.split(), Target: o.Pairs.Target.split(), First: o.Pairs.First, BatchTokens: o.BatchTokens}
+	share := learn.Share{
+		Source: o.Pairs.Source.split(), Target: o.Pairs.Target.split(), First: o.Pairs.First, BatchTokens: o.BatchTokens,
+	}
 	if err := m.learner.StepShare(o.Step, share, o.Rate); err != nil {
 		m.group.Abort(fmt.Errorf("step %d: %w", o.Step, err))
 	}

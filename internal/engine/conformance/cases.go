@@ -30,7 +30,8 @@ func crossEntropy(rows, width, pieces int, biased bool, consistency float32) fun
 		if biased {
 			output.Bias = p.weights(1, pieces)
 		}
-		cost, rowLosses := p.CrossEntropy(x, output, p.below(tokens, pieces), weights.Node, nil, kernel.Objective{Smoothing: 0.1, Consistency: consistency})
+		objective := kernel.Objective{Smoothing: 0.1, Consistency: consistency}
+		cost, rowLosses := p.CrossEntropy(x, output, p.below(tokens, pieces), weights.Node, nil, objective)
 		p.Outputs, p.Gradients = []*op.Node{cost, rowLosses}, p.Grad(cost, p.variableNodes()...)
 	}
 }
@@ -51,7 +52,8 @@ func embed(rows, width int) func(*Problem) {
 func residualNorm(rows, width int, rate float64) func(*Problem) {
 	return func(p *Problem) {
 		tokens := p.rows(rows)
-		keys, norm := p.below(tokens, math.MaxInt32), func(x *op.Node) *op.Node { return p.Norm(x, p.weights(1, width), p.weights(1, width)) }
+		keys := p.below(tokens, math.MaxInt32)
+		norm := func(x *op.Node) *op.Node { return p.Norm(x, p.weights(1, width), p.weights(1, width)) }
 		x := p.Residual(p.activations(tokens, width), p.activations(tokens, width), keys, rate)
 		x = p.Residual(x, norm(x), keys, rate)
 		p.differentiate(norm(p.Residual(x, x, keys, rate)))
@@ -133,7 +135,8 @@ func cachedAttention(size attentionSize) func(*Problem) {
 			ancestry = append(ancestry, int32(shared+i))
 		}
 		cache := p.uniform(kernel.Layout{Rows: shared + len(size.keys), Cols: 2 * width}, -1, 1)
-		y := p.CachedAttention(p.activations(hypotheses, 3*width), cache.Node, p.ints(positions, 1, ancestry), spans, size.heads)
+		y := p.CachedAttention(p.activations(hypotheses, 3*width), cache.Node,
+			p.ints(positions, 1, ancestry), spans, size.heads)
 		p.Outputs, p.Stateful = []*op.Node{y}, true
 	}
 }
@@ -160,7 +163,9 @@ func scanGRU(size scanSize) func(*Problem) {
 		x, initial := p.activations(time, 7), p.activations(sentences, size.width)
 		w, u, b := p.weights(3*size.width, 7), p.weights(3*size.width, size.width), p.weights(1, 3*size.width)
 		p.differentiate(p.Scan(time, []*op.Node{initial}, func(g *op.Graph, previous []*op.Node) []*op.Node {
-			return []*op.Node{g.GRU(g.Linear(x, w, b, kernel.Identity), g.Linear(previous[0], u, nil, kernel.Identity), previous[0])}
+			return []*op.Node{
+				g.GRU(g.Linear(x, w, b, kernel.Identity), g.Linear(previous[0], u, nil, kernel.Identity), previous[0]),
+			}
 		})...)
 	}
 }
@@ -194,13 +199,16 @@ func scanAttention(size scanSize, longest int) func(*Problem) {
 		for _, rows := range size.steps {
 			rowSpans = append(rowSpans, p.Inputs[len(p.Inputs)-1].Ints[:2*rows]...)
 		}
-		keys, values, stepSpans := p.activations(tokens, 2*size.width), p.activations(tokens, size.width), p.ints(time, 2, rowSpans)
+		keys, values := p.activations(tokens, 2*size.width), p.activations(tokens, size.width)
+		stepSpans := p.ints(time, 2, rowSpans)
 		w := p.weights(2*size.width, size.width)
 		// Scores of about 1 give every key a share of the attention, and so a gradient above the rounding.
 		spread := 1 / math.Sqrt(float64(size.width))
 		vector := p.variable(kernel.Layout{Rows: 1, Cols: 2 * size.width, Type: kernel.Weight}, spread)
-		p.differentiate(p.Scan(time, []*op.Node{p.SpanMean(values, spans)}, func(g *op.Graph, previous []*op.Node) []*op.Node {
-			context, _ := g.AdditiveAttention(g.Linear(previous[0], w, nil, kernel.Identity), keys, values, vector, stepSpans, longest)
+		initial := []*op.Node{p.SpanMean(values, spans)}
+		p.differentiate(p.Scan(time, initial, func(g *op.Graph, previous []*op.Node) []*op.Node {
+			queries := g.Linear(previous[0], w, nil, kernel.Identity)
+			context, _ := g.AdditiveAttention(queries, keys, values, vector, stepSpans, longest)
 			return []*op.Node{context}
 		})...)
 	}

@@ -98,7 +98,8 @@ func sample(rows, pieces int, d kernel.Drawing) func(*Problem) {
 func filteredSample(rows, pieces int) func(*Problem) {
 	return func(p *Problem) {
 		r := p.rows(rows)
-		p.offer(p.Sample(p.logits(r, pieces), p.filter(r, pieces), p.below(r, math.MaxInt32), kernel.Drawing{Temperature: 1, TopK: 9}))
+		p.offer(p.Sample(p.logits(r, pieces), p.filter(r, pieces), p.below(r, math.MaxInt32),
+			kernel.Drawing{Temperature: 1, TopK: 9}))
 	}
 }
 

@@ -201,7 +201,8 @@ func TestInt8IsNearFloat32AndAlikeEverywhere(t *testing.T) {
 		}
 		for _, set := range vec.Available() {
 			got := run(t, p, cpu.NewWith(set, cpu.Int8, 1))
-			if err := errors.Join(Compare(got, want, 2e-6), Compare(run(t, p, cpu.NewWith(set, cpu.Int8, 3)), got, 0)); err != nil {
+			if err := errors.Join(Compare(got, want, 2e-6),
+				Compare(run(t, p, cpu.NewWith(set, cpu.Int8, 3)), got, 0)); err != nil {
 				t.Errorf("%s in %s: %v", c.Name, set.Name, err)
 			}
 		}

@@ -20,9 +20,13 @@ func update(size int, overflow bool) func(*Problem) {
 			p.Inputs[0].Floats[size] = float32(math.Inf(1))
 		}
 		// At full backoff, a device that scales its gradients does as the others, but for counting the clean run.
-		settings, status, loss := p.floats(0.5, 1.5, 2, 0.25), p.floats(1, 1, 3, 2, 1, 1, 1, kernel.FullBackoff, 0), p.floats(2.5)
-		first, second, squares, momentum := flat(kernel.Float, -1), flat(kernel.Float, 0), flat(kernel.Float, 0.1), flat(kernel.Float, -1)
-		weights := []*op.Node{flat(kernel.Weight, -1), flat(kernel.Weight, -1), flat(kernel.Weight, -1), flat(kernel.Weight, -1)}
+		settings := p.floats(0.5, 1.5, 2, 0.25)
+		status, loss := p.floats(1, 1, 3, 2, 1, 1, 1, kernel.FullBackoff, 0), p.floats(2.5)
+		first, second := flat(kernel.Float, -1), flat(kernel.Float, 0)
+		squares, momentum := flat(kernel.Float, 0.1), flat(kernel.Float, -1)
+		weights := []*op.Node{
+			flat(kernel.Weight, -1), flat(kernel.Weight, -1), flat(kernel.Weight, -1), flat(kernel.Weight, -1),
+		}
 		cleared := flat(kernel.Float, -1)
 		p.Stateful = true
 		p.unrounded = []*op.Node{status, first, second, squares, momentum, weights[0], weights[1], weights[3]}
@@ -35,9 +39,13 @@ func update(size int, overflow bool) func(*Problem) {
 			direction := &kernel.Tensor{Layout: kernel.Layout{Rows: 2, Cols: size}}
 			return []kernel.Kernel{
 				&kernel.Clip{Gradients: t(gradients), Loss: t(loss), Status: t(status), MaxNorm: maxNorm},
-				&kernel.Adam{Step: step(0), Gradients: t(gradients), First: t(first), Second: t(second), Beta1: 0.9, Beta2: 0.98, Epsilon: 0.1},
+				&kernel.Adam{
+					Step: step(0), Gradients: t(gradients), First: t(first), Second: t(second), Beta1: 0.9, Beta2: 0.98, Epsilon: 0.1,
+				},
 				&kernel.Adagrad{Step: step(1), Gradients: t(gradients), Squares: t(squares), Epsilon: 1e-10},
-				&kernel.Nesterov{Gradients: t(gradients), Status: t(status), Momentum: t(momentum), Direction: direction, Beta: 0.95, Count: 2},
+				&kernel.Nesterov{
+					Gradients: t(gradients), Status: t(status), Momentum: t(momentum), Direction: direction, Beta: 0.95, Count: 2,
+				},
 				&kernel.Descend{Step: step(2), Direction: direction, Scale: float32(math.Sqrt(float64(size)))},
 				&kernel.Average{Weights: t(weights[0]), Settings: t(settings), Mean: t(weights[3])},
 				&kernel.Clear{X: t(cleared)},
@@ -52,13 +60,16 @@ func batchProducts(count, rows, cols int) func(*Problem) {
 		stack := func(rows, cols int) *op.Node {
 			return p.uniform(kernel.Layout{Rows: count * rows, Cols: cols}, -1, 1).Node
 		}
-		x, wide, tall, square, mixed := stack(rows, cols), stack(rows, rows), stack(cols, cols), stack(rows, rows), stack(rows, cols)
+		x, wide, tall := stack(rows, cols), stack(rows, rows), stack(cols, cols)
+		square, mixed := stack(rows, rows), stack(rows, cols)
 		p.Stateful = true
 		p.kernels = func(t lookup) []kernel.Kernel {
 			return []kernel.Kernel{
 				&kernel.BatchProduct{A: t(x), B: t(x), TransposeB: true, Alpha: 0.1, Symmetric: true, Count: count, C: t(wide)},
 				&kernel.BatchProduct{A: t(x), B: t(x), TransposeA: true, Alpha: 1, Symmetric: true, Count: count, C: t(tall)},
-				&kernel.BatchProduct{A: t(wide), B: t(wide), Alpha: 2, Addend: t(wide), Beta: -3, Symmetric: true, Count: count, C: t(square)},
+				&kernel.BatchProduct{
+					A: t(wide), B: t(wide), Alpha: 2, Addend: t(wide), Beta: -3, Symmetric: true, Count: count, C: t(square),
+				},
 				&kernel.BatchProduct{A: t(square), B: t(x), Alpha: 1, Addend: t(x), Beta: 3, Count: count, C: t(mixed)},
 			}
 		}

@@ -37,7 +37,10 @@ func (p *program) eachGroup(h *kernel.Heads, visit func(w *worker, g group)) ste
 	size := h.Width / h.Count
 	sentence := func(w *worker, i int) {
 		queries, keys := p.ints(h.QuerySpans)[2*i:], p.ints(h.KeySpans)[2*i:]
-		g := group{vec: p.vec, product: &w.product, heads: h, size: size, scale: headScale(size), key: int(keys[0]), keys: int(keys[1]), first: true}
+		g := group{
+			vec: p.vec, product: &w.product, heads: h, size: size, scale: headScale(size),
+			key: int(keys[0]), keys: int(keys[1]), first: true,
+		}
 		for offset := int(queries[1]-1) / vec.Lanes * vec.Lanes; offset >= 0; offset -= vec.Lanes {
 			g.query, g.queries = int(queries[0])+offset, min(vec.Lanes, int(queries[1])-offset)
 			if h.Causal {
@@ -78,7 +81,8 @@ func (g *group) weigh(weights []float32, keys view, transposed []float32) {
 	open := g.keys
 	if g.heads.Causal {
 		open -= g.queries
-		g.dots(weights[open*vec.Lanes:], view{keys.data[open*keys.stride:], keys.stride}, g.queries, transposed, causalMask[:])
+		g.dots(weights[open*vec.Lanes:], view{keys.data[open*keys.stride:], keys.stride},
+			g.queries, transposed, causalMask[:])
 	}
 	if open > 0 {
 		g.dots(weights, keys, open, transposed, nil)

@@ -33,7 +33,8 @@ func TestChoosingEqualsSorting(t *testing.T) {
 			p, best := program{arithmetic: arithmetic{vec: set}}, ranking{make([]float32, k), make([]int32, k)}
 			row := p.logitRow(&p.caller, logits, nil)
 			row.choose(best, f)
-			if !slices.Equal(best.pieces, want) || want[0] >= 0 && !(math.Abs(float64(best.logits[0]-logits[want[0]])+math.Log(total)) < 1e-4) {
+			if !slices.Equal(best.pieces, want) || want[0] >= 0 &&
+				!(math.Abs(float64(best.logits[0]-logits[want[0]])+math.Log(total)) < 1e-4) {
 				t.Fatalf("%s chose %v, not %v", set.Name, best, want)
 			}
 		}

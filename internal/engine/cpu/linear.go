@@ -70,7 +70,9 @@ func (p *program) batchProduct(k *kernel.BatchProduct) step {
 	bands, symmetric := ceilDiv(height, bandRows), k.Symmetric && height%vec.Lanes == 0
 	band := func(w *worker, index int) {
 		i, top := index/bands, index%bands*bandRows
-		job := multiplication{a: operand{nth(k.A, i), k.TransposeA}, b: operand{nth(k.B, i), k.TransposeB}, c: nth(k.C, i), upper: symmetric}
+		job := multiplication{
+			a: operand{nth(k.A, i), k.TransposeA}, b: operand{nth(k.B, i), k.TransposeB}, c: nth(k.C, i), upper: symmetric,
+		}
 		b := job.whole()
 		b.i, b.rows = top, min(bandRows, height-top)
 		if symmetric {

@@ -27,7 +27,8 @@ func (p *program) listedTopK(k *kernel.ListedTopK) step {
 	group := func(w *worker, index int) {
 		list := int(p.ints(k.RowLists)[starts[index]])
 		t := &tables[list]
-		if pieces := listed(p.ints(k.Lists), p.ints(k.ListSpans), list); t.version != version || !slices.Equal(t.pieces, pieces) {
+		pieces := listed(p.ints(k.Lists), p.ints(k.ListSpans), list)
+		if t.version != version || !slices.Equal(t.pieces, pieces) {
 			t.pieces, t.version = append(t.pieces[:0], pieces...), version
 			p.packListed(w, t, k)
 		}

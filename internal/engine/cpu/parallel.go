@@ -49,7 +49,9 @@ const summedRows = 64
 
 // sumOverRows returns the step that covers the rows of t, has body add what they contribute to
 // sums, and leaves the total in the outputs, which sums holds one after another.
-func (p *program) sumOverRows(t *kernel.Tensor, pieceRows int, body func(w *worker, sums []float32, lo, hi int), outputs ...*kernel.Tensor) step {
+func (p *program) sumOverRows(
+	t *kernel.Tensor, pieceRows int, body func(w *worker, sums []float32, lo, hi int), outputs ...*kernel.Tensor,
+) step {
 	width := 0
 	for _, output := range outputs {
 		width += output.Size()

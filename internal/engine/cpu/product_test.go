@@ -26,7 +26,8 @@ func benchmarkProduct(b *testing.B, device *Device) {
 		copy(elements(tensor), slices.Repeat([]float32{0.3, -0.7, 0.11, 0.23, -0.05}, tensor.Size()))
 		return tensor
 	}
-	for _, size := range [][3]int{{2000, 128, 128}, {2000, 128, 384}, {288, 128, 8000}, {2000, 512, 512}, {2000, 512, 2048}, {2000, 2048, 512}, {100, 256, 768}} {
+	for _, size := range [][3]int{{2000, 128, 128}, {2000, 128, 384}, {288, 128, 8000}, {2000, 512, 512},
+		{2000, 512, 2048}, {2000, 2048, 512}, {100, 256, 768}} {
 		rows, in, out := size[0], size[1], size[2]
 		x, y := filled(rows, in, kernel.Activation), filled(rows, out, kernel.Activation)
 		w, dw := filled(out, in, kernel.Weight), filled(out, in, kernel.Float)

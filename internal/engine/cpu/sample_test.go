@@ -17,7 +17,8 @@ func TestDrawsHaveTheirProbabilities(t *testing.T) {
 		{TopP: 0.75}:         {4. / 9, 3. / 9, 2. / 9, 0},
 		{TopK: 3, TopP: 0.3}: {1, 0, 0, 0},
 	} {
-		p, counts, logits := &program{arithmetic: arithmetic{vec: vec.Best()}}, make([]float64, columns), make([]float32, columns)
+		p, counts, logits := &program{arithmetic: arithmetic{vec: vec.Best()}},
+			make([]float64, columns), make([]float32, columns)
 		for key := range int32(draws) {
 			for j := range logits {
 				logits[j] = float32(math.Inf(-1))

@@ -68,7 +68,9 @@ func (p *program) crossEntropy(k *kernel.CrossEntropy) step {
 			last := min(x.rows, first+blockRows)
 			logits = matrix{memory.take((last - first) * pieces), last - first, pieces}
 			inputs := operand{matrix: x.slice(first, last)}
-			p.products.run(multiplication{a: inputs, b: operand{table, true}, packed: forward, c: logits, init: p.matrix(k.Bias).data})
+			p.products.run(multiplication{
+				a: inputs, b: operand{table, true}, packed: forward, c: logits, init: p.matrix(k.Bias).data,
+			})
 			softmax(logits.rows)
 			for i, rowLoss := range losses[:logits.rows] {
 				loss += float64(weights[first+i] * rowLoss)
@@ -77,7 +79,9 @@ func (p *program) crossEntropy(k *kernel.CrossEntropy) step {
 				copy(p.matrix(k.RowLosses).span(first, last), losses)
 			}
 			if k.DX != nil {
-				p.products.run(multiplication{a: operand{matrix: logits}, b: operand{matrix: table}, packed: backward, c: p.matrix(k.DX).slice(first, last)})
+				p.products.run(multiplication{
+					a: operand{matrix: logits}, b: operand{matrix: table}, packed: backward, c: p.matrix(k.DX).slice(first, last),
+				})
 			}
 			if k.DBias != nil {
 				addToBias(pieces)

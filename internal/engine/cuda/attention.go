@@ -23,7 +23,8 @@ func (l *lowering) heads(h kernel.Heads) (args []any, shares int) {
 		sentences.count = l.countOf(h.QuerySpans.Extent)
 	}
 	return []any{
-		sentences, l.at(h.QuerySpans), l.at(h.KeySpans), r, l.reals(h.Q), columns(h.Q.Cols), l.keysIn(h.KV, h.Width), columns(h.KV.Cols),
+		sentences, l.at(h.QuerySpans), l.at(h.KeySpans), r, l.reals(h.Q), columns(h.Q.Cols),
+		l.keysIn(h.KV, h.Width), columns(h.KV.Cols),
 		h.Width, columns(h.Width / h.Count), h.Causal,
 	}, min(sentences.padded, ceilDiv(r.padded, shortSentence), mostBlocks)
 }
@@ -63,5 +64,6 @@ func (l *lowering) attentionGrad(k *kernel.AttentionGrad) {
 
 func (l *lowering) cachedAttention(k *kernel.CachedAttention) {
 	r, width := l.rowsOf(k.Y), k.Y.Cols
-	l.call("cached_attention", warps(r.padded*k.Heads), r, l.reals(k.QKV), l.at(k.Ancestry), l.at(k.Spans), width, columns(width/k.Heads), l.reals(k.Cache, k.Y))
+	l.call("cached_attention", warps(r.padded*k.Heads), r, l.reals(k.QKV), l.at(k.Ancestry), l.at(k.Spans),
+		width, columns(width/k.Heads), l.reals(k.Cache, k.Y))
 }

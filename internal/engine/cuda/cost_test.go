@@ -203,7 +203,8 @@ func TestAPassFitsItselfToFreeMemory(t *testing.T) {
 	if passes := count("graph launches") - before; l.PassTokens() >= tokens || passes < 2 {
 		t.Errorf("%v passes of %d tokens", passes, l.PassTokens())
 	}
-	if _, err := learn.New(gpu(t, ""), preset(t, "transformer-big", 8000), recipe, tokens); err == nil || !strings.Contains(err.Error(), "would fit") {
+	if _, err := learn.New(gpu(t, ""), preset(t, "transformer-big", 8000), recipe, tokens); err == nil ||
+		!strings.Contains(err.Error(), "would fit") {
 		t.Errorf("got %v", err)
 	}
 }

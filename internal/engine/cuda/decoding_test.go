@@ -31,15 +31,20 @@ func TestAConstrainedEnsembleGivesTheCPUsOutput(t *testing.T) {
 	search := func(settings ...translate.Setting) []translate.Hypothesis {
 		translator := cuda.Must(translate.OpenEnsemble(dirs, settings...))(t)
 		defer func() { cuda.Check(t, translator.Close()) }()
-		o := translate.Options{Beam: 2, BatchSize: 2, MaxLengthRatio: 1, Shortlist: true, NoRepeat: 1, Prefix: &translate.Prefix{All: "Un"}}
+		o := translate.Options{
+			Beam: 2, BatchSize: 2, MaxLengthRatio: 1, Shortlist: true, NoRepeat: 1, Prefix: &translate.Prefix{All: "Un"},
+		}
 		found := slices.Concat(cuda.Must(translator.NBest(t.Context(), sources, 2, o))(t)...)
 		for _, l := range cuda.Must(translator.Score(t.Context(), sources, []string{"Il cane.", ""}, o))(t) {
 			found = append(found, translate.Hypothesis{Score: l.LogProb})
 		}
 		return found
 	}
-	got, want := search(translate.WithDevice("cuda"), translate.WithPrecision("float32")), search(translate.WithDevice("cpu"))
-	if !slices.EqualFunc(got, want, func(a, b translate.Hypothesis) bool { return a.Text == b.Text && math.Abs(a.Score-b.Score) <= 1e-3 }) {
+	got, want := search(translate.WithDevice("cuda"), translate.WithPrecision("float32")),
+		search(translate.WithDevice("cpu"))
+	if !slices.EqualFunc(got, want, func(a, b translate.Hypothesis) bool {
+		return a.Text == b.Text && math.Abs(a.Score-b.Score) <= 1e-3
+	}) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

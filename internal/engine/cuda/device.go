@@ -121,7 +121,8 @@ func (d *Device) identify() (err error) {
 	case err != nil:
 		return fmt.Errorf("cannot query cuda:%d: %w", d.Ordinal, err)
 	case !d.supports(kernels.FP16):
-		return fmt.Errorf("%s is too old: it has compute capability %.1f, and tolk needs 7.0", d.name, float64(d.capability)/10)
+		return fmt.Errorf("%s is too old: it has compute capability %.1f, and tolk needs 7.0",
+			d.name, float64(d.capability)/10)
 	case d.precision == "" && d.supports(kernels.BF16):
 		d.precision = kernels.BF16
 	case d.precision == "":

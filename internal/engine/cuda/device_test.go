@@ -23,7 +23,9 @@ import (
 func checkCases(t *testing.T, d *Device, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		cases := slices.DeleteFunc(conformance.Cases(), func(c conformance.Case) bool { return !strings.Contains(c.Name, part) })
+		cases := slices.DeleteFunc(conformance.Cases(), func(c conformance.Case) bool {
+			return !strings.Contains(c.Name, part)
+		})
 		if len(cases) == 0 {
 			t.Errorf("no case has %q", part)
 		}
@@ -57,7 +59,8 @@ func TestOlderCards(t *testing.T) {
 		}
 		checkCases(t, d, "of a step")
 	}
-	if _, err := Open(Options{Precision: kernels.BF16}); err == nil || !strings.Contains(err.Error(), "choose --precision fp16") {
+	if _, err := Open(Options{Precision: kernels.BF16}); err == nil ||
+		!strings.Contains(err.Error(), "choose --precision fp16") {
 		t.Errorf("bf16 on 7.0: %v", err)
 	}
 	t.Setenv("STANDIN_CAPABILITY", "61")
@@ -67,7 +70,8 @@ func TestOlderCards(t *testing.T) {
 }
 
 func TestLongTransfersArriveInOrder(t *testing.T) {
-	for _, layout := range []kernel.Layout{{Rows: 1, Cols: parcels*parcelBytes/4 + 5, Type: kernel.Weight}, {Rows: 3, Cols: 777}} {
+	for _, layout := range []kernel.Layout{{Rows: 1, Cols: parcels*parcelBytes/4 + 5, Type: kernel.Weight},
+		{Rows: 3, Cols: 777}} {
 		d := OpenForTest(t, Options{Precision: kernels.FP16})
 		tensor := Must(kernel.NewTensor(d, layout))(t)
 		want, got := make([]float32, layout.Size()), make([]float32, layout.Size())

@@ -8,7 +8,8 @@ import (
 )
 
 func (l *lowering) sum(r rows, a, b, y *kernel.Tensor) {
-	if y.Type == kernel.Weight || a != nil && l.SizeOf(a.Type) != l.SizeOf(y.Type) || b != nil && l.SizeOf(b.Type) != l.SizeOf(y.Type) {
+	differs := func(term *kernel.Tensor) bool { return term != nil && l.SizeOf(term.Type) != l.SizeOf(y.Type) }
+	if y.Type == kernel.Weight || differs(a) || differs(b) {
 		l.fail("the GPU cannot add into weights, or across types")
 	}
 	l.each("sum", r, y.Cols, y.Type != kernel.Activation, vectors(l.at(a)), vectors(l.at(b)), vectors(l.at(y)))
@@ -32,7 +33,8 @@ func (l *lowering) beginSum(t *kernel.Tensor) {
 func (l *lowering) embedGrad(k *kernel.EmbedGrad) {
 	r := l.rowsOf(k.DY)
 	l.beginSum(k.DTable)
-	l.call("embed_grad", blocks(r.padded, 1), r, columns(k.DY.Cols), l.reals(k.DY), l.at(k.IDs), k.Scale, l.floats(k.DTable))
+	l.call("embed_grad", blocks(r.padded, 1), r, columns(k.DY.Cols), l.reals(k.DY),
+		l.at(k.IDs), k.Scale, l.floats(k.DTable))
 }
 
 func (l *lowering) dropout(d kernel.Dropout) []any {
@@ -85,7 +87,9 @@ type onTheWay struct {
 
 // columnSum adds up x, which is as [lowering.either] returns it. Sum may leave out x's last columns.
 func (l *lowering) columnSum(r rows, cols int, x []any, first onTheWay, sum *kernel.Tensor, adding bool) {
-	inputs := []any{r, columns(cols), x, l.reals(first.y), int(first.function), l.dropout(first.dropout), l.reals(first.result)}
+	inputs := []any{
+		r, columns(cols), x, l.reals(first.y), int(first.function), l.dropout(first.dropout), l.reals(first.result),
+	}
 	l.floats(sum)
 	m := l.general(inputs)
 	g, partials := l.strips(m, r, cols, 1)

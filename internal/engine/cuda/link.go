@@ -124,7 +124,8 @@ func (l *link) try(rank, size int) error {
 		return err
 	}
 	defer t.Buffer.Free()
-	if err := errors.Join(l.device.Upload(t, kernel.Bytes(values)), l.StartSum(t), l.Await(), l.device.Download(t, kernel.Bytes(values))); err != nil {
+	host := kernel.Bytes(values)
+	if err := errors.Join(l.device.Upload(t, host), l.StartSum(t), l.Await(), l.device.Download(t, host)); err != nil {
 		return err
 	}
 	for i, sum := range values {

@@ -63,7 +63,8 @@ func (l *lowering) lowerOne(k kernel.Kernel) {
 	case *kernel.Clear:
 		l.sum(l.rowsOf(k.X), nil, nil, k.X)
 	case *kernel.Embed:
-		l.each("embed", l.rowsOf(k.Y), k.Y.Cols, l.either(k.Table), l.at(k.IDs), k.Scale, l.either(k.PositionTable), l.at(k.Positions), l.reals(k.Y))
+		l.each("embed", l.rowsOf(k.Y), k.Y.Cols, l.either(k.Table), l.at(k.IDs), k.Scale,
+			l.either(k.PositionTable), l.at(k.Positions), l.reals(k.Y))
 	case *kernel.EmbedGrad:
 		l.embedGrad(k)
 	case *kernel.Residual:
@@ -116,10 +117,12 @@ func (l *lowering) lowerOne(k kernel.Kernel) {
 	case *kernel.LSTM:
 		l.each("lstm", l.rowsOf(k.Y), k.Y.Cols, l.reals(k.X, k.H, k.Cell, k.Y, k.NextCell, k.Gates))
 	case *kernel.LSTMGrad:
-		l.each("lstm_grad", l.rowsOf(k.DY), k.DY.Cols, l.reals(k.Cell, k.NextCell, k.Gates, k.DY, k.DNextCell, k.DGates, k.DCell))
+		l.each("lstm_grad", l.rowsOf(k.DY), k.DY.Cols,
+			l.reals(k.Cell, k.NextCell, k.Gates, k.DY, k.DNextCell, k.DGates, k.DCell))
 
 	case *kernel.Clip:
-		l.flat("clip", k.Gradients, l.floats(k.Gradients), l.at(k.Loss), k.MaxNorm, l.borrow(4*l.fullCard()), l.tickets, l.at(k.Status))
+		l.flat("clip", k.Gradients, l.floats(k.Gradients), l.at(k.Loss), k.MaxNorm,
+			l.borrow(4*l.fullCard()), l.tickets, l.at(k.Status))
 	case *kernel.Adam:
 		l.update("adam", k.Step, l.floats(k.Gradients, k.First, k.Second), k.Beta1, k.Beta2, k.Epsilon)
 	case *kernel.Adagrad:

@@ -57,7 +57,8 @@ func (d *Device) allocate(bytes int) (pointer, error) {
 	bytes = max(bytes, 1)
 	address, err := cu.MemAlloc(int64(bytes))
 	if errors.Is(err, cu.OutOfMemory) {
-		return 0, fmt.Errorf("%s has no room for %d MiB more; stop the other programs that nvidia-smi shows, or choose a smaller model or batch", d.name, bytes>>20)
+		return 0, fmt.Errorf("%s has no room for %d MiB more; "+
+			"stop the other programs that nvidia-smi shows, or choose a smaller model or batch", d.name, bytes>>20)
 	} else if err != nil {
 		return 0, err
 	}

@@ -11,7 +11,9 @@ import (
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 )
 
-var dataTypes = map[kernels.Precision]nvidia.DataType{kernels.BF16: nvidia.BFloat16, kernels.FP16: nvidia.Float16, kernels.Float32: nvidia.Float32}
+var dataTypes = map[kernels.Precision]nvidia.DataType{
+	kernels.BF16: nvidia.BFloat16, kernels.FP16: nvidia.Float16, kernels.Float32: nvidia.Float32,
+}
 
 // matrix is an operand of a product.
 type matrix struct {
@@ -60,10 +62,12 @@ func (m matrix) colRange(from, to int) matrix {
 
 // describe returns c = a·b, or with accumulate c += a·b.
 func (l *lowering) describe(a, b, c matrix, accumulate bool) nvidia.Product {
-	p := nvidia.Product{A: nvidia.Handle(a.start), B: nvidia.Handle(b.start), C: nvidia.Handle(c.start), Alpha: 1, Shape: nvidia.Shape{
+	p := nvidia.Product{A: nvidia.Handle(a.start), B: nvidia.Handle(b.start), C: nvidia.Handle(c.start), Alpha: 1}
+	p.Shape = nvidia.Shape{
 		M: c.rows, N: c.cols, K: a.cols, Count: 1, TransposeA: a.transposed, TransposeB: b.transposed,
-		StrideA: a.stride, StrideB: b.stride, StrideC: c.stride, Input: dataTypes[l.precision], Output: dataTypes[l.precision],
-	}}
+		StrideA: a.stride, StrideB: b.stride, StrideC: c.stride,
+		Input: dataTypes[l.precision], Output: dataTypes[l.precision],
+	}
 	if a.transposed {
 		p.K = a.rows
 	}

@@ -131,7 +131,9 @@ func TestStandInRefusesWhatACardWould(t *testing.T) {
 		"a choice of algorithm in a capture": func(d *Device, _ pointer) error {
 			var graph nvidia.Handle
 			d.driver.BeginCapture(handleOf(d.stream), nvidia.CaptureRelaxed)
-			err := d.multiplier.Prepare(nvidia.Product{Shape: nvidia.Shape{M: 1, N: 1, K: 1, Count: 1, StrideA: 1, StrideB: 1, StrideC: 1}})
+			err := d.multiplier.Prepare(nvidia.Product{
+				Shape: nvidia.Shape{M: 1, N: 1, K: 1, Count: 1, StrideA: 1, StrideB: 1, StrideC: 1},
+			})
 			d.driver.EndCapture(handleOf(d.stream), &graph)
 			d.driver.DestroyGraph(graph)
 			return err
@@ -145,7 +147,9 @@ func TestStandInRefusesWhatACardWould(t *testing.T) {
 		"a narrower result": func(d *Device, at pointer) error {
 			return product(d, at, func(p *nvidia.Product) { p.Output = nvidia.BFloat16 })
 		},
-		"a short stride": func(d *Device, at pointer) error { return product(d, at, func(p *nvidia.Product) { p.StrideA = 1 }) },
+		"a short stride": func(d *Device, at pointer) error {
+			return product(d, at, func(p *nvidia.Product) { p.StrideA = 1 })
+		},
 		"a product in place": func(d *Device, at pointer) error {
 			return product(d, at, func(p *nvidia.Product) { p.C = p.A })
 		},

@@ -23,8 +23,14 @@ import (
 
 // aligned models take the paths that real ones do: wide lanes, epilogues and tensor cores.
 var aligned = map[string]model.Architecture{
-	"aligned transformer": {Kind: model.KindTransformer, EncoderLayers: 1, DecoderLayers: 1, Width: 32, FeedForward: 48, Heads: 1, Norm: model.PreNorm, TiedEmbeddings: true},
-	"aligned gru":         {Kind: model.KindRecurrent, EncoderLayers: 1, DecoderLayers: 1, Width: 16, State: 16, Cell: model.GRU, TiedEmbeddings: true},
+	"aligned transformer": {
+		Kind: model.KindTransformer, EncoderLayers: 1, DecoderLayers: 1, Width: 32, FeedForward: 48,
+		Heads: 1, Norm: model.PreNorm, TiedEmbeddings: true,
+	},
+	"aligned gru": {
+		Kind: model.KindRecurrent, EncoderLayers: 1, DecoderLayers: 1, Width: 16,
+		State: 16, Cell: model.GRU, TiedEmbeddings: true,
+	},
 }
 
 // eachModel runs the aligned models in every precision, and the other architectures in float32.
@@ -32,7 +38,9 @@ func eachModel(t *testing.T, test func(t *testing.T, m *model.Model, precision k
 	t.Helper()
 	run := func(architectures map[string]model.Architecture, precision kernels.Precision) {
 		for _, name := range slices.Sorted(maps.Keys(architectures)) {
-			t.Run(fmt.Sprint(name, " ", precision), func(t *testing.T) { test(t, modeltest.New(t, architectures[name]), precision) })
+			t.Run(fmt.Sprint(name, " ", precision), func(t *testing.T) {
+				test(t, modeltest.New(t, architectures[name]), precision)
+			})
 		}
 	}
 	for _, precision := range kernels.Precisions {
@@ -49,8 +57,11 @@ func eachAligned(t *testing.T, test func(t *testing.T, m *model.Model)) {
 }
 
 var recipe = learn.Options{
-	Seed: 1, Regularization: model.Regularization{Dropout: 0.1, WordDropout: 0.1, LabelSmoothing: 0.1}, ClipNorm: 1, AverageDecay: 0.9, WeightDecay: 0.05,
-	Optimizer: learn.Muon, LearningRate: 0.01, MuonLearningRate: 0.01, Betas: [2]float64{0.9, 0.98},
+	Seed: 1, Regularization: model.Regularization{Dropout: 0.1, WordDropout: 0.1, LabelSmoothing: 0.1},
+	Optimizer: learn.Optimizer{
+		Name: learn.Muon, LearningRate: 0.01, MuonLearningRate: 0.01, Betas: [2]float64{0.9, 0.98},
+		ClipNorm: 1, AverageDecay: 0.9, WeightDecay: 0.05,
+	},
 }
 
 // trainee is a learner and the steps that it has taken.
@@ -100,7 +111,8 @@ func (l *trainee) resume(from *trainee) *trainee {
 // follow compares the losses of the next steps, and then that of the averaged weights.
 func follow(t *testing.T, got, want *trainee, steps int, precision kernels.Precision) {
 	t.Helper()
-	tolerance, worst := map[kernels.Precision]float64{kernels.Float32: 1e-4, kernels.FP16: 1e-3, kernels.BF16: 5e-3}[precision], 0.0
+	tolerance, worst := map[kernels.Precision]float64{kernels.Float32: 1e-4,
+		kernels.FP16: 1e-3, kernels.BF16: 5e-3}[precision], 0.0
 	compare := func(a, b float64) {
 		if worst = max(worst, math.Abs(a/b-1)); !(worst <= tolerance) {
 			t.Fatalf("at step %d the loss is %g, not %g", got.steps, a, b)
@@ -134,7 +146,8 @@ func TestConsistencyFollowsTheCPU(t *testing.T) {
 		t.Helper()
 		device, twins := gpu(t, ""), recipe
 		twins.Consistency = 1.5
-		follow(t, start(t, device, m, twins).lowerScale(), start(t, cpu.New(1), m, twins), 4, kernels.Precision(device.Precision()))
+		follow(t, start(t, device, m, twins).lowerScale(), start(t, cpu.New(1), m, twins),
+			4, kernels.Precision(device.Precision()))
 	})
 }
 
@@ -155,7 +168,8 @@ func TestRunsRepeatAndResumeBitForBit(t *testing.T) {
 	eachAligned(t, func(t *testing.T, m *model.Model) {
 		t.Helper()
 		stopped := start(t, gpu(t, ""), m, recipe).train(2)
-		if !reflect.DeepEqual(start(t, gpu(t, ""), m, recipe).resume(stopped).train(2).state(), start(t, gpu(t, ""), m, recipe).train(4).state()) {
+		if !reflect.DeepEqual(start(t, gpu(t, ""), m, recipe).resume(stopped).train(2).state(),
+			start(t, gpu(t, ""), m, recipe).train(4).state()) {
 			t.Error("the runs differ")
 		}
 	})
@@ -260,12 +274,14 @@ func TestOverflowLowersTheScaleUntilStepsAreTaken(t *testing.T) {
 	tally := cuda.Must(l.train(10).Tally())(t)
 	state = l.state()
 	status := state["status"].Data
-	if tally.Skipped == 0 || tally.Loss == 0 || tally.LongestSkipRun != 0 || status[kernel.StatusBackoff] != float32(tally.Skipped-6) {
+	if tally.Skipped == 0 || tally.Loss == 0 || tally.LongestSkipRun != 0 ||
+		status[kernel.StatusBackoff] != float32(tally.Skipped-6) {
 		t.Fatalf("the tally is %+v, and the status %v", tally, status)
 	}
 	status[kernel.StatusBackoff], status[kernel.StatusCleanRun] = 6, 999
 	cuda.Check(t, l.Restore(state))
-	if status = l.train(1).state()["status"].Data; status[kernel.StatusBackoff] != 5 || status[kernel.StatusCleanRun] != 0 {
+	if status = l.train(1).state()["status"].Data; status[kernel.StatusBackoff] != 5 ||
+		status[kernel.StatusCleanRun] != 0 {
 		t.Errorf("after a long clean run the status is %v", status)
 	}
 }
@@ -279,10 +295,12 @@ func TestSplittingABatchChangesOnlyRounding(t *testing.T) {
 // memorized returns a model that has learned its sources on the CPU, so that few choices are close.
 func memorized(t *testing.T, m *model.Model) (*model.Model, []string) {
 	t.Helper()
-	sources, targets := []string{"The cat.", "A dog runs.", "The girls"}, []string{"Il gatto.", "Un cane corre.", "Le ragazze"}
+	sources, targets := []string{"The cat.", "A dog runs.", "The girls"},
+		[]string{"Il gatto.", "Un cane corre.", "Le ragazze"}
 	var source, target [][]int32
 	for i := range sources {
-		source, target = append(source, m.Source(m.BPE.Encode(sources[i]), "it")), append(target, m.Target(m.BPE.Encode(targets[i])))
+		source, target = append(source, m.Source(m.BPE.Encode(sources[i]), "it")),
+			append(target, m.Target(m.BPE.Encode(targets[i])))
 	}
 	o := recipe
 	o.Dropout, o.WordDropout, o.LabelSmoothing, o.LearningRate = 0, 0, 0, 0.03
@@ -311,7 +329,8 @@ func TestBeamSearchGivesTheCPUsOutput(t *testing.T) {
 		same := func(a, b translate.Hypothesis) bool {
 			return a.Text == b.Text && slices.Equal(a.Links, b.Links) && math.Abs(a.Score-b.Score) <= tolerance
 		}
-		got, want := search(translate.WithDevice("cuda"), translate.WithPrecision(string(precision))), search(translate.WithDevice("cpu"))
+		got, want := search(translate.WithDevice("cuda"), translate.WithPrecision(string(precision))),
+			search(translate.WithDevice("cpu"))
 		if !slices.EqualFunc(got, want, same) {
 			t.Errorf("got %v, want %v", got, want)
 		}

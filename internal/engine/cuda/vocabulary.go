@@ -57,7 +57,8 @@ func (l *lowering) filter(f kernel.Filter) []any {
 
 func (l *lowering) topK(k *kernel.TopK) {
 	r := l.rowsOf(k.Logits)
-	l.call("top_k", blocks(r.padded, 1), r, columns(k.Logits.Cols), l.reals(k.Logits), l.filter(k.Filter), k.IDs.Cols, l.at(k.LogProbs), l.at(k.IDs))
+	l.call("top_k", blocks(r.padded, 1), r, columns(k.Logits.Cols), l.reals(k.Logits),
+		l.filter(k.Filter), k.IDs.Cols, l.at(k.LogProbs), l.at(k.IDs))
 }
 
 // listedTopK computes all logits, as the tensor cores do that sooner than any kernel could pick the listed ones.

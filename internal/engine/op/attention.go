@@ -20,7 +20,8 @@ func (g *Graph) CrossAttention(q, kv, querySpans, keySpans *Node, heads int) *No
 func (g *Graph) CrossAttentionWeights(q, kv, querySpans, keySpans *Node, heads, longest int) *Node {
 	in := g.Layout(q)
 	return g.apply(definition{
-		name: "attention weights", inputs: []*Node{q, kv, querySpans, keySpans}, outputs: layouts(in.With(longest, kernel.Float)),
+		name: "attention weights", inputs: []*Node{q, kv, querySpans, keySpans},
+		outputs: layouts(in.With(longest, kernel.Float)),
 		forward: func(t tensors) []kernel.Kernel {
 			h := kernel.Heads{Q: t.in[0], KV: t.in[1], QuerySpans: t.in[2], KeySpans: t.in[3], Width: in.Cols, Count: heads}
 			return kernels(&kernel.AttentionWeights{Heads: h, Weights: t.out[0]})
@@ -62,9 +63,12 @@ func (g *Graph) CachedAttention(qkv, cache, ancestry, spans *Node, heads int) *N
 	g.expect("the cache", cache, g.Layout(cache).With(in.Cols/3*2, kernel.Activation))
 	g.expect("the ancestry spans", spans, in.With(2, kernel.Int))
 	return g.apply(definition{
-		name: "cached attention", inputs: []*Node{qkv, cache, ancestry, spans}, outputs: layouts(in.With(in.Cols/3, kernel.Activation)),
+		name: "cached attention", inputs: []*Node{qkv, cache, ancestry, spans},
+		outputs: layouts(in.With(in.Cols/3, kernel.Activation)),
 		forward: func(t tensors) []kernel.Kernel {
-			return kernels(&kernel.CachedAttention{QKV: t.in[0], Cache: t.in[1], Ancestry: t.in[2], Spans: t.in[3], Heads: heads, Y: t.out[0]})
+			return kernels(&kernel.CachedAttention{
+				QKV: t.in[0], Cache: t.in[1], Ancestry: t.in[2], Spans: t.in[3], Heads: heads, Y: t.out[0],
+			})
 		},
 	})[0]
 }

@@ -14,7 +14,9 @@ func (g *Graph) GRU(x, h, state *Node) *Node {
 			return kernels(&kernel.GRU{X: t.in[0], H: t.in[1], State: t.in[2], Y: t.out[0], Gates: t.out[1]})
 		},
 		backward: func(t tensors) []kernel.Kernel {
-			return kernels(&kernel.GRUGrad{H: t.in[1], State: t.in[2], Gates: t.out[1], DY: t.dOut[0], DX: t.dIn[0], DH: t.dIn[1], DState: t.dIn[2]})
+			return kernels(&kernel.GRUGrad{
+				H: t.in[1], State: t.in[2], Gates: t.out[1], DY: t.dOut[0], DX: t.dIn[0], DH: t.dIn[1], DState: t.dIn[2],
+			})
 		},
 	})[0]
 }
@@ -33,7 +35,8 @@ func (g *Graph) LSTM(x, h, cell *Node) (output, nextCell *Node) {
 		backward: func(t tensors) []kernel.Kernel {
 			t.dIn[1] = t.dIn[0]
 			return kernels(&kernel.LSTMGrad{
-				Cell: t.in[2], NextCell: t.out[1], Gates: t.out[2], DY: t.dOut[0], DNextCell: t.dOut[1], DGates: t.dIn[0], DCell: t.dIn[2],
+				Cell: t.in[2], NextCell: t.out[1], Gates: t.out[2], DY: t.dOut[0],
+				DNextCell: t.dOut[1], DGates: t.dIn[0], DCell: t.dIn[2],
 			})
 		},
 	})

@@ -16,7 +16,9 @@ type choice struct {
 }
 
 // choose adds an operation that offers k of so many pieces to each row of its first input.
-func (g *Graph) choose(name string, f Filter, pieces, k int, inputs []*Node, forward func(c choice) kernel.Kernel) (logProbs, ids *Node) {
+func (g *Graph) choose(
+	name string, f Filter, pieces, k int, inputs []*Node, forward func(c choice) kernel.Kernel,
+) (logProbs, ids *Node) {
 	rows := g.Layout(inputs[0])
 	g.expect("the classes", f.Classes, kernel.Layout{Rows: pieces, Cols: 1})
 	g.expect("the levels", f.Levels, rows.With(1, kernel.Int))

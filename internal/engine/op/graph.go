@@ -77,7 +77,8 @@ func Build(describe func(g *Graph)) (g *Graph, err error) {
 
 func newGraph(s *shared) *Graph {
 	g := &Graph{shared: s, expr: gorgonia.NewGraph(), layouts: map[*Node]kernel.Layout{}}
-	g.placeholder = gorgonia.NewScalar(g.expr, tensor.Float32, gorgonia.WithName("∂bundle"), gorgonia.WithValue(float32(0)))
+	g.placeholder = gorgonia.NewScalar(g.expr, tensor.Float32, gorgonia.WithName("∂bundle"),
+		gorgonia.WithValue(float32(0)))
 	return g
 }
 

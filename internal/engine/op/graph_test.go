@@ -26,7 +26,8 @@ func TestMistakesBecomeErrors(t *testing.T) {
 		},
 		"only the cost": func(g *Graph, x *Node) {
 			weights := g.Input("weights", square.With(1, kernel.Float))
-			_, rowLosses := g.CrossEntropy(x, Output{Table: x}, g.Input("ids", square.With(1, kernel.Int)), weights, nil, kernel.Objective{})
+			_, rowLosses := g.CrossEntropy(x, Output{Table: x}, g.Input("ids", square.With(1, kernel.Int)),
+				weights, nil, kernel.Objective{})
 			g.Backpropagate([]*Node{rowLosses}, []*Node{weights}, []*Node{x})
 		},
 		"was lost": func(g *Graph, x *Node) {
@@ -34,7 +35,8 @@ func TestMistakesBecomeErrors(t *testing.T) {
 			g.checkNoneLost(nil)
 		},
 	} {
-		if _, err := Build(func(g *Graph) { describe(g, g.Input("x", square)) }); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := Build(func(g *Graph) { describe(g, g.Input("x", square)) })
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

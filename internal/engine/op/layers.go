@@ -10,7 +10,8 @@ func layouts(list ...kernel.Layout) []kernel.Layout { return list }
 func (g *Graph) expect(name string, n *Node, want kernel.Layout) {
 	if n != nil {
 		got := g.Layout(n)
-		check(got.Rows == want.Rows && got.Cols == want.Cols && got.Extent == want.Extent, "%s is %v, not %v", name, got, want)
+		fits := got.Rows == want.Rows && got.Cols == want.Cols && got.Extent == want.Extent
+		check(fits, "%s is %v, not %v", name, got, want)
 	}
 }
 
@@ -51,7 +52,9 @@ func (g *Graph) Embed(table, ids *Node, scale float64, positionTable, positions 
 		name: "embed", inputs: []*Node{table, ids, positionTable, positions}, differentiable: 1,
 		outputs: layouts(rows.With(g.Layout(table).Cols, kernel.Activation)),
 		forward: func(t tensors) []kernel.Kernel {
-			return kernels(&kernel.Embed{Table: t.in[0], IDs: t.in[1], PositionTable: t.in[2], Positions: t.in[3], Scale: float32(scale), Y: t.out[0]})
+			return kernels(&kernel.Embed{
+				Table: t.in[0], IDs: t.in[1], PositionTable: t.in[2], Positions: t.in[3], Scale: float32(scale), Y: t.out[0],
+			})
 		},
 		backward: func(t tensors) []kernel.Kernel {
 			return kernels(&kernel.EmbedGrad{DY: t.dOut[0], IDs: t.in[1], Scale: float32(scale), DTable: t.dIn[0]})
@@ -108,7 +111,9 @@ func (g *Graph) Norm(x, gain, bias *Node) *Node {
 			return kernels(&kernel.Norm{X: t.in[0], Gain: t.in[1], Bias: t.in[2], Y: t.out[0], Stats: t.out[1]})
 		},
 		backward: func(t tensors) []kernel.Kernel {
-			return kernels(&kernel.NormGrad{X: t.in[0], Gain: t.in[1], Stats: t.out[1], DY: t.dOut[0], DX: t.dIn[0], DGain: t.dIn[1], DBias: t.dIn[2]})
+			return kernels(&kernel.NormGrad{
+				X: t.in[0], Gain: t.in[1], Stats: t.out[1], DY: t.dOut[0], DX: t.dIn[0], DGain: t.dIn[1], DBias: t.dIn[2],
+			})
 		},
 	})[0]
 }
@@ -118,14 +123,17 @@ type Output struct{ Table, Bias *Node }
 
 // CrossEntropy returns the cost that training minimises, a scalar that no operation may follow,
 // and the loss of each row; see [kernel.CrossEntropy].
-func (g *Graph) CrossEntropy(x *Node, output Output, targets, rowWeights, status *Node, objective kernel.Objective) (cost, rowLosses *Node) {
+func (g *Graph) CrossEntropy(
+	x *Node, output Output, targets, rowWeights, status *Node, objective kernel.Objective,
+) (cost, rowLosses *Node) {
 	in, pieces := g.Layout(x), g.Layout(output.Table)
 	g.expect("the output table", output.Table, kernel.Layout{Rows: pieces.Rows, Cols: in.Cols})
 	g.expect("the output bias", output.Bias, row(pieces.Rows))
 	g.expect("the targets", targets, in.With(1, kernel.Int))
 	g.expect("the row weights", rowWeights, in.With(1, kernel.Float))
 	d := definition{
-		name: "cross-entropy", inputs: []*Node{x, output.Table, output.Bias, targets, rowWeights, status}, differentiable: 3, terminal: true,
+		name: "cross-entropy", inputs: []*Node{x, output.Table, output.Bias, targets, rowWeights, status},
+		differentiable: 3, terminal: true,
 		outputs: layouts(row(1).With(1, kernel.Float), in.With(1, kernel.Float), in, gradientLayout(pieces)),
 		forward: func(t tensors) []kernel.Kernel {
 			k := &kernel.CrossEntropy{

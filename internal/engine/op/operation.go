@@ -130,7 +130,9 @@ func (o *operation) SymDiff(gorgonia.Nodes, *Node, *Node) (gorgonia.Nodes, error
 		o.prepare(seeds)
 	}
 	backward := &operation{rank: math.MaxInt - o.rank, gradientOf: present(o.inputs[:o.differentiable])}
-	backward.definition = definition{name: "∂" + o.name, inputs: slices.Concat(o.inputs, o.parts, seeds), forward: o.lowerBackward}
+	backward.definition = definition{
+		name: "∂" + o.name, inputs: slices.Concat(o.inputs, o.parts, seeds), forward: o.lowerBackward,
+	}
 	for _, n := range backward.gradientOf {
 		backward.outputs = append(backward.outputs, gradientLayout(o.graph.Layout(n)))
 	}
@@ -147,7 +149,10 @@ func gradientLayout(of kernel.Layout) kernel.Layout {
 // lowerBackward is the forward rule of the backward operation.
 func (o *operation) lowerBackward(all tensors) []kernel.Kernel {
 	inputs, outputs := len(o.inputs), len(o.outputs)
-	t := tensors{in: all.in[:inputs], out: all.in[inputs:][:outputs], dOut: all.in[inputs+outputs:], dIn: make([]*kernel.Tensor, inputs)}
+	t := tensors{
+		in: all.in[:inputs], out: all.in[inputs:][:outputs], dOut: all.in[inputs+outputs:],
+		dIn: make([]*kernel.Tensor, inputs),
+	}
 	fresh := all.out
 	for i, n := range o.inputs[:o.differentiable] {
 		if n != nil {

@@ -8,7 +8,8 @@ func (g *Graph) Gather(x, index, inverse *Node) *Node {
 	in := g.Layout(x)
 	g.expect("the inverse permutation", inverse, in.With(1, kernel.Int))
 	d := definition{
-		name: "gather", inputs: []*Node{x, index, inverse}, outputs: layouts(g.Layout(index).With(in.Cols, kernel.Activation)),
+		name: "gather", inputs: []*Node{x, index, inverse},
+		outputs: layouts(g.Layout(index).With(in.Cols, kernel.Activation)),
 		forward: func(t tensors) []kernel.Kernel {
 			return kernels(&kernel.Embed{Table: t.in[0], IDs: t.in[1], Scale: 1, Y: t.out[0]})
 		},
@@ -27,7 +28,8 @@ func (g *Graph) Concat(a, b *Node) *Node {
 	left, right := g.Layout(a), g.Layout(b)
 	g.expect("the right side", b, left.With(right.Cols, kernel.Activation))
 	return g.apply(definition{
-		name: "concat", inputs: []*Node{a, b}, differentiable: 2, outputs: layouts(left.With(left.Cols+right.Cols, kernel.Activation)),
+		name: "concat", inputs: []*Node{a, b}, differentiable: 2,
+		outputs:  layouts(left.With(left.Cols+right.Cols, kernel.Activation)),
 		forward:  func(t tensors) []kernel.Kernel { return kernels(&kernel.Concat{A: t.in[0], B: t.in[1], Y: t.out[0]}) },
 		backward: func(t tensors) []kernel.Kernel { return kernels(&kernel.Split{X: t.dOut[0], A: t.dIn[0], B: t.dIn[1]}) },
 	})[0]
@@ -36,7 +38,8 @@ func (g *Graph) Concat(a, b *Node) *Node {
 // SpanMean returns the mean of the rows of each sentence, [sentences, columns].
 func (g *Graph) SpanMean(x, spans *Node) *Node {
 	return g.apply(definition{
-		name: "span mean", inputs: []*Node{x, spans}, differentiable: 1, outputs: layouts(g.Layout(spans).With(g.Layout(x).Cols, kernel.Activation)),
+		name: "span mean", inputs: []*Node{x, spans}, differentiable: 1,
+		outputs: layouts(g.Layout(spans).With(g.Layout(x).Cols, kernel.Activation)),
 		forward: func(t tensors) []kernel.Kernel {
 			return kernels(&kernel.SpanMean{X: t.in[0], Spans: t.in[1], Y: t.out[0]})
 		},

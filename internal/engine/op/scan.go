@@ -35,12 +35,14 @@ func (g *Graph) Scan(time kernel.Layout, initial []*Node, step func(g *Graph, pr
 	b := &body{outer: g, inner: newGraph(g.shared), time: time.Extent, captured: map[*Node]*Node{}}
 	b.inner.body = b
 	for i, n := range initial {
-		b.previous = append(b.previous, b.inner.Input(fmt.Sprintf("previous %d", i), time.With(g.Layout(n).Cols, kernel.Activation)))
+		layout := time.With(g.Layout(n).Cols, kernel.Activation)
+		b.previous = append(b.previous, b.inner.Input(fmt.Sprintf("previous %d", i), layout))
 	}
 	results := step(b.inner, b.previous)
 	for i, n := range results {
 		_, computed := n.Op().(*part)
-		check(computed && n.Graph() == b.inner.expr && slices.Index(results, n) == i, "result %d of a scan is not a node of its own", i)
+		own := computed && n.Graph() == b.inner.expr && slices.Index(results, n) == i
+		check(own, "result %d of a scan is not a node of its own", i)
 	}
 	for i, n := range b.previous {
 		b.inner.expect("the next state", results[i], b.inner.Layout(n))
@@ -187,7 +189,9 @@ func hoist(step []kernel.Kernel, loop *kernel.Loop, carriedIn, carriedOn []*kern
 
 // trace returns the kernels that a walk reaches from some tensors. It enters a kernel through the
 // operands that enter accepts, and leaves through the others.
-func trace(walk iter.Seq2[int, kernel.Kernel], from []*kernel.Tensor, enter func(kernel.Operand) bool) map[kernel.Kernel]bool {
+func trace(
+	walk iter.Seq2[int, kernel.Kernel], from []*kernel.Tensor, enter func(kernel.Operand) bool,
+) map[kernel.Kernel]bool {
 	marked, reached := map[*kernel.Tensor]bool{}, map[kernel.Kernel]bool{}
 	for _, t := range from {
 		marked[t] = true

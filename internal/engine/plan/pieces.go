@@ -9,7 +9,8 @@ func (p *Plan) Piece(stage, from, to int) int {
 	return len(p.stages) - 1
 }
 
-// LastWrites returns, for the offset of each tensor in a buffer that a stage writes, the index of the last kernel to do so.
+// LastWrites returns, for the offset of each tensor in a buffer that a stage writes, the index of the last
+// kernel to do so.
 func (p *Plan) LastWrites(stage int, buffer kernel.Buffer) map[int]int {
 	last := map[int]int{}
 	for i, k := range p.stages[stage] {

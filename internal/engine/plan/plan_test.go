@@ -12,7 +12,9 @@ import (
 
 const rows, width = 64, 32
 
-func build(t *testing.T, describe func(g *op.Graph, x *op.Node, weight func(name string, rows int) *op.Node)) *op.Graph {
+func build(
+	t *testing.T, describe func(g *op.Graph, x *op.Node, weight func(name string, rows int) *op.Node),
+) *op.Graph {
 	t.Helper()
 	g, err := op.Build(func(g *op.Graph) {
 		describe(g, g.Input("x", g.Rows(rows).With(width, kernel.Activation)), func(name string, rows int) *op.Node {
@@ -46,7 +48,8 @@ func TestSumsOfGradientsBecomeAccumulatingWrites(t *testing.T) {
 		for range 2 {
 			y = g.Residual(y, g.Linear(g.Norm(y, gain, gain), w, nil, kernel.Identity), nil, 0)
 		}
-		cost, _ := g.CrossEntropy(y, op.Output{Table: w}, g.Input("ids", tokens.With(1, kernel.Int)), g.Input("weights", tokens.With(1, kernel.Float)), nil, kernel.Objective{})
+		cost, _ := g.CrossEntropy(y, op.Output{Table: w}, g.Input("ids", tokens.With(1, kernel.Int)),
+			g.Input("weights", tokens.With(1, kernel.Float)), nil, kernel.Objective{})
 		for _, gradient := range g.Grad(cost, w, gain) {
 			into, err := kernel.NewTensor(device, g.Layout(gradient))
 			if err != nil {
@@ -56,7 +59,8 @@ func TestSumsOfGradientsBecomeAccumulatingWrites(t *testing.T) {
 		}
 	})
 	// No Sum is left, and the last product is a weight's gradient: nothing asks for that of x.
-	const want = "Product Norm Product ResidualNorm Product Residual CrossEntropy Product Product NormGrad Product Product NormGrad Product"
+	const want = "Product Norm Product ResidualNorm Product Residual CrossEntropy Product Product NormGrad Product " +
+		"Product NormGrad Product"
 	if got := names(New(device, g, nil, stage).Kernels(0)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -65,9 +69,12 @@ func TestSumsOfGradientsBecomeAccumulatingWrites(t *testing.T) {
 func TestOnlyTheRecurrenceRunsInALoop(t *testing.T) {
 	var stage Stage
 	g := build(t, func(g *op.Graph, x *op.Node, weight func(string, int) *op.Node) {
-		w, u, initial := weight("w", 3*width), weight("u", 3*width), g.Input("initial", g.Rows(4).With(width, kernel.Activation))
+		w, u, initial := weight("w", 3*width), weight("u", 3*width),
+			g.Input("initial", g.Rows(4).With(width, kernel.Activation))
 		states := g.Scan(g.Layout(x), []*op.Node{initial}, func(g *op.Graph, previous []*op.Node) []*op.Node {
-			return []*op.Node{g.GRU(g.Linear(x, w, nil, kernel.Identity), g.Linear(previous[0], u, nil, kernel.Identity), previous[0])}
+			return []*op.Node{
+				g.GRU(g.Linear(x, w, nil, kernel.Identity), g.Linear(previous[0], u, nil, kernel.Identity), previous[0]),
+			}
 		})
 		stage.Outputs = g.Backpropagate(states, []*op.Node{g.Input("seed", g.Layout(x))}, []*op.Node{w, u, x})
 	})
@@ -100,7 +107,8 @@ func TestDeadTensorsShareMemory(t *testing.T) {
 	if err := p.Run(0); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := Read[float32](p, output, nil); err != nil || !slices.Equal(got, slices.Repeat([]float32{1024}, 3*width)) {
+	if got, err := Read[float32](p, output, nil); err != nil ||
+		!slices.Equal(got, slices.Repeat([]float32{1024}, 3*width)) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -128,10 +128,10 @@ class Muon(torch.optim.Optimizer):
 def optimizers(w, o, stacked):
     matrices, rest = [w[name] for name in stacked], [p for name, p in w.items() if name not in stacked]
     rate, decay = o["LearningRate"], o["WeightDecay"]
-    if o["Optimizer"] == "adagrad":
+    if o["Name"] == "adagrad":
         return [torch.optim.Adagrad(w.values(), rate)]
     adam = torch.optim.AdamW(rest, rate, o["Betas"], weight_decay=0)
-    if o["Optimizer"] == "adamw":
+    if o["Name"] == "adamw":
         return [adam, torch.optim.AdamW(matrices, rate, o["Betas"], weight_decay=decay)]
     groups = [{"params": [w[name]], "stacked": count} for name, count in stacked.items()]
     return [adam, Muon(groups, o["MuonLearningRate"], decay)]

@@ -106,7 +106,8 @@ func TestDropoutMasksHaveTheirRateAndAreIndependent(t *testing.T) {
 func TestByteProductsAreExactAndStayInBounds(t *testing.T) {
 	eachSet(t, func(t *testing.T, set *Set) {
 		rapid.Check(t, func(t *rapid.T) {
-			m, n, k := rapid.IntRange(1, 14).Draw(t, "m"), rapid.IntRange(1, 120).Draw(t, "n"), rapid.IntRange(1, 90).Draw(t, "k")
+			m, n, k := rapid.IntRange(1, 14).Draw(t, "m"), rapid.IntRange(1, 120).Draw(t, "n"),
+				rapid.IntRange(1, 90).Draw(t, "k")
 			words, spread := QuantizedWords(k), rapid.SampledFrom([]float32{1, 31, 200}).Draw(t, "spread")
 			quantized := func(rows int, flip uint32) (x, dst []float32) {
 				x, dst = integers(t, rows*k), slices.Repeat([]float32{-1}, rows*words+1)
@@ -159,8 +160,11 @@ func TestHalfProductsAreExactAndStayInBounds(t *testing.T) {
 		}
 		halves.Pack(right, words*Lanes, b, n, k, n)
 		got, want := make([]float32, m*n), make([]float32, m*n)
-		halves.Multiply(&Product{M: m, N: n, K: words, A: left, ARow: words, AStep: 1, B: right, BPanel: words * Lanes, BStep: Lanes, C: got, CRow: n})
-		if multiplyGo(&Product{M: m, N: n, K: k, A: a, ARow: k, AStep: 1, B: b, BPanel: Lanes, BStep: n, C: want, CRow: n}); !slices.Equal(got, want) {
+		halves.Multiply(&Product{
+			M: m, N: n, K: words, A: left, ARow: words, AStep: 1, B: right, BPanel: words * Lanes, BStep: Lanes, C: got, CRow: n,
+		})
+		if multiplyGo(&Product{M: m, N: n, K: k, A: a, ARow: k, AStep: 1, B: b, BPanel: Lanes,
+			BStep: n, C: want, CRow: n}); !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

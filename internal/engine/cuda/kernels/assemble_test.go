@@ -43,7 +43,8 @@ func TestAssemblesWithoutSpills(t *testing.T) {
 				if err := os.WriteFile(filepath.Join(folder, "module.ptx"), []byte(ptx), 0o600); err != nil {
 					t.Fatal(err)
 				}
-				command := exec.Command(filepath.Join(toolkit.Folder("12"), "bin", "ptxas"), "-v", fmt.Sprint("-arch=sm_", card), "module.ptx")
+				command := exec.Command(filepath.Join(toolkit.Folder("12"), "bin", "ptxas"), "-v",
+					fmt.Sprint("-arch=sm_", card), "module.ptx")
 				command.Dir = folder
 				output, err := command.CombinedOutput()
 				found := usage.FindAllStringSubmatch(string(output), -1)
@@ -52,7 +53,8 @@ func TestAssemblesWithoutSpills(t *testing.T) {
 				}
 				var registers []string
 				for _, kernel := range found {
-					if registers = append(registers, kernel[1]+" "+kernel[3]); !strings.HasPrefix(kernel[2], "0 bytes stack frame, 0 bytes spill stores") {
+					registers = append(registers, kernel[1]+" "+kernel[3])
+					if !strings.HasPrefix(kernel[2], "0 bytes stack frame, 0 bytes spill stores") {
 						t.Errorf("%s: %s", kernel[1], kernel[2])
 					}
 				}

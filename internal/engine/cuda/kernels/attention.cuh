@@ -84,12 +84,15 @@ ROOMY_KERNEL(3) attention_weights(HEADS_PARAMETERS, float *weights, int longest)
     for (int j = s.keys + lane(); j < longest; j += 32) means[j] = 0;
     for (int head = 0; head < width; head += size) {
       const real *query = queries + s.query_at + i * query_stride + head;
-      auto score = [&](int j) { return dot(team, query, keys + s.key_at + (i64)min(j, s.keys - 1) * key_stride + head, size) * rsqrtf(size); };
+      auto score = [&](int j) {
+        return dot(team, query, keys + s.key_at + (i64)min(j, s.keys - 1) * key_stride + head, size) * rsqrtf(size);
+      };
       Exponentials e;
       EACH_ROW_OF_TEAM(j, 0, s.keys) if (float x = score(j); j < s.keys) e.raise(x), e.add(x);
       merge_teams(team, e);
       EACH_ROW_OF_TEAM(j, 0, s.keys)
-        if (float x = score(j); j < s.keys && team.col == 0) means[j] = (head ? means[j] : 0) + __expf(x - e.logarithm()) * size / width;
+        if (float x = score(j); j < s.keys && team.col == 0)
+          means[j] = (head ? means[j] : 0) + __expf(x - e.logarithm()) * size / width;
     }
   }
 }
@@ -104,8 +107,8 @@ KERNEL extend_ancestry(const int *count, int rows, const int *spans, const int *
 }
 
 // cached_attention gives a warp to each head of each row.
-ROOMY_KERNEL(3) cached_attention(const int *count, int rows, const real *qkv, const int *ancestry, const int *spans, int width, int size,
-                                 real *cache, real *y) {
+ROOMY_KERNEL(3) cached_attention(const int *count, int rows, const real *qkv, const int *ancestry, const int *spans,
+                                 int width, int size, real *cache, real *y) {
   int heads = width / size, index = blockIdx.x * WARPS + warp(), head = index % heads * size;
   i64 row = index / heads;
   zero_padding(y, count, rows, width, width);
@@ -120,7 +123,8 @@ ROOMY_KERNEL(3) cached_attention(const int *count, int rows, const real *qkv, co
 }
 
 ROOMY_KERNEL(2) attention_grad(HEADS_PARAMETERS, HEADS_GRAD_PARAMETERS) {
-  zero_padding(dqueries, count, rows, width, query_stride), zero_padding(dkeys, key_count, key_rows, 2 * width, key_stride);
+  zero_padding(dqueries, count, rows, width, query_stride);
+  zero_padding(dkeys, key_count, key_rows, 2 * width, key_stride);
   Team team = team_for(size);
   float scale = rsqrtf(size);
   EACH_SENTENCE(s) {

@@ -130,8 +130,9 @@ func (m Module) Defines() []string {
 		"ROW_GRU_GRAD": RowGRUGrad, "ROW_LSTM": RowLSTM, "ROW_LSTM_GRAD": RowLSTMGrad,
 		"CHAIN_LENGTH": ChainLength, "ROW_READS": RowReads, "ROW_WRITES": RowWrites, "SHIFT_INITIAL": ShiftInitial,
 
-		"MIX_FIRST": uint32(kernel.MixFirst), "MIX_SECOND": uint32(kernel.MixSecond), "COLUMN_STRIDE": uint32(kernel.ColumnStride),
-		"NORM_EPSILON": kernel.NormEpsilon, "NESTEROV_EPSILON": kernel.NesterovEpsilon,
+		"MIX_FIRST": uint32(kernel.MixFirst), "MIX_SECOND": uint32(kernel.MixSecond),
+		"COLUMN_STRIDE": uint32(kernel.ColumnStride),
+		"NORM_EPSILON":  kernel.NormEpsilon, "NESTEROV_EPSILON": kernel.NesterovEpsilon,
 
 		"SETTING_RATE": kernel.SettingRate, "SETTING_AVERAGING_SHARE": kernel.SettingAveragingShare,
 		"SETTING_FIRST_MOMENT": kernel.SettingFirstMoment, "SETTING_SECOND_MOMENT": kernel.SettingSecondMoment,

@@ -17,19 +17,22 @@ DEV Vec dropped(Vec x, int row, int col, DROPOUT_PARAMETERS) {
   return x;
 }
 
-DEV Vec through_function(Vec dy, Vec y, int function) { return function == RELU ? where_positive(y, dy) : dy * (1 - y * y); }
+DEV Vec through_function(Vec dy, Vec y, int function) {
+  return function == RELU ? where_positive(y, dy) : dy * (1 - y * y);
+}
 
 // sum computes y = a + b. A null term is zero, so it also copies and clears.
 KERNEL sum(const int *count, int rows, int cols, int floats, const void *a, const void *b, void *y) {
   Place p = place(count, rows, cols);
   if (!p.inside) return;
-  Vec first = p.live && a ? load_either(a, p.at, floats) : Vec(), second = p.live && b ? load_either(b, p.at, floats) : Vec();
+  Vec first = p.live && a ? load_either(a, p.at, floats) : Vec(),
+      second = p.live && b ? load_either(b, p.at, floats) : Vec();
   store_either(y, p.at, floats, first + second);
 }
 
 // finish_product does what a product's epilogue could not.
-KERNEL finish_product(const int *count, int rows, int cols, const void *product, int floats, int stride, const float *bias,
-                      int function, int accumulate, real *y) {
+KERNEL finish_product(const int *count, int rows, int cols, const void *product, int floats, int stride,
+                      const float *bias, int function, int accumulate, real *y) {
   Place p = place(count, rows, cols);
   if (!p.inside) return;
   Vec x = p.live ? load_either(product, (i64)p.row * stride + p.col, floats) : Vec();
@@ -50,11 +53,12 @@ DEV Vec residual_at(const real *x, const real *branch, int row, int col, int col
 }
 
 // Given a term, residual also computes both = term + y.
-KERNEL residual(const int *count, int rows, int cols, const real *x, const real *branch, DROPOUT_PARAMETERS, real *y, const real *term,
-                real *both) {
+KERNEL residual(const int *count, int rows, int cols, const real *x, const real *branch, DROPOUT_PARAMETERS, real *y,
+                const real *term, real *both) {
   Place p = place(count, rows, cols);
   if (!p.inside) return;
-  Vec other = term ? p.get(term + p.at) : Vec(), v = p.live ? residual_at(x, branch, p.row, p.col, cols, DROPOUT) : Vec();
+  Vec other = term ? p.get(term + p.at) : Vec(),
+      v = p.live ? residual_at(x, branch, p.row, p.col, cols, DROPOUT) : Vec();
   store(y + p.at, v);
   if (term) store(both + p.at, other + v);
 }
@@ -77,7 +81,8 @@ DEV void add_up_strip(Strip s, Vec sum, int cols, float *partials, u32 *tickets,
   if (threadIdx.x < WIDTH) mine[s.chunk * WIDTH + threadIdx.x] = partial;
   if (!finishes_last(tickets + s.index, s.chunks)) return;
   sum = Vec();
-  for (int at = threadIdx.x * LANES; at < s.chunks * WIDTH; at += THREADS * LANES) EACH_LANE(i) sum.at[i] += mine[at + i];
+  for (int at = threadIdx.x * LANES; at < s.chunks * WIDTH; at += THREADS * LANES)
+    EACH_LANE(i) sum.at[i] += mine[at + i];
   float whole = column_total(sum, STRIP);
   int col = s.index * WIDTH + threadIdx.x;
   if (threadIdx.x < WIDTH && col < cols) out[col] = whole + (accumulate ? out[col] : 0);
@@ -85,8 +90,9 @@ DEV void add_up_strip(Strip s, Vec sum, int cols, float *partials, u32 *tickets,
 
 // column_sum adds up the rows of x. Given dx, it first takes x back through a function whose result
 // was y, or through dropout, and stores that in dx.
-KERNEL column_sum(const int *count, int rows, int cols, const void *x, int floats, const real *y, int function, DROPOUT_PARAMETERS,
-                  real *dx, float *partials, u32 *tickets, float *out, int out_cols, int accumulate) {
+KERNEL column_sum(const int *count, int rows, int cols, const void *x, int floats, const real *y, int function,
+                  DROPOUT_PARAMETERS, real *dx, float *partials, u32 *tickets, float *out, int out_cols,
+                  int accumulate) {
   Strip s = {(int)blockIdx.x, (int)blockIdx.y, (int)gridDim.y};
   int live = real_rows(count, rows), col = s.col();
   Vec sum;
@@ -136,7 +142,8 @@ DEV Vec normalised(const real *x, const float *stats, int row, int col, int cols
   return (load(x + (i64)row * cols + col) - stats[2 * row]) * stats[2 * row + 1];
 }
 
-DEV void norm_grad_row(int row, int cols, const real *x, const float *gain, const float *stats, const real *dy, real *dx, int accumulate) {
+DEV void norm_grad_row(int row, int cols, const real *x, const float *gain, const float *stats, const real *dy,
+                       real *dx, int accumulate) {
   dy += (i64)row * cols, dx += (i64)row * cols;
   float sum = 0, dot = 0;
   EACH_VEC_OF_WARP(col, cols) {
@@ -152,9 +159,9 @@ DEV void norm_grad_row(int row, int cols, const real *x, const float *gain, cons
 
 // norm_grad is two jobs in one launch: strips * chunks blocks for dgain and dbias, and then a warp for
 // each row of dx.
-KERNEL norm_grad(const int *count, int rows, int cols, const real *x, const float *gain, const float *stats, const real *dy,
-                 int strips, int chunks, float *partials, u32 *tickets, real *dx, int add_dx, float *dgain, int add_dgain,
-                 float *dbias, int add_dbias) {
+KERNEL norm_grad(const int *count, int rows, int cols, const real *x, const float *gain, const float *stats,
+                 const real *dy, int strips, int chunks, float *partials, u32 *tickets, real *dx, int add_dx,
+                 float *dgain, int add_dgain, float *dbias, int add_dbias) {
   int live = real_rows(count, rows), block = blockIdx.x, job = strips * chunks;
   if (block >= job) {
     int row = (block - job) * WARPS + warp();

@@ -35,7 +35,8 @@ DEV void take_update(float *status, float scale, float loss) {
 #define EACH_VEC_OF_GRID(at, size) \
   for (i64 at = ((i64)blockIdx.x * THREADS + threadIdx.x) * LANES; at < size; at += (i64)gridDim.x * THREADS * LANES)
 
-KERNEL clip(int size, const float *gradients, const float *loss, float max_norm, float *partials, u32 *ticket, float *status) {
+KERNEL clip(int size, const float *gradients, const float *loss, float max_norm, float *partials, u32 *ticket,
+            float *status) {
   float unscale = 1 / loss_scale(status), squares = 0;
   EACH_VEC_OF_GRID(at, size) {
     Vec g = load(gradients + at) * unscale;
@@ -47,11 +48,13 @@ KERNEL clip(int size, const float *gradients, const float *loss, float max_norm,
   float norm = sqrtf(sum_of_blocks(partials, gridDim.x));
   if (threadIdx.x != 0) return;
   status[STATUS_NORM] = norm;
-  if (is_finite(norm + *loss)) take_update(status, unscale * (max_norm > 0 && norm > max_norm ? max_norm / norm : 1), *loss);
+  if (is_finite(norm + *loss))
+    take_update(status, unscale * (max_norm > 0 && norm > max_norm ? max_norm / norm : 1), *loss);
   else skip_update(status, is_finite(*loss));
 }
 
-#define STEP_PARAMETERS int size, const float *settings, const float *status, float *weights, real *shadow, float rate, float decay
+#define STEP_PARAMETERS \
+  int size, const float *settings, const float *status, float *weights, real *shadow, float rate, float decay
 
 DEV void store_weights(float *weights, real *shadow, i64 at, Vec w) {
   store(weights + at, w);
@@ -70,7 +73,8 @@ template <class Direction> DEV void step_along(Direction direction, STEP_PARAMET
 }
 #define STEP size, settings, status, weights, shadow, rate, decay
 
-KERNEL adam(STEP_PARAMETERS, const float *gradients, float *first, float *second, float beta1, float beta2, float epsilon) {
+KERNEL adam(STEP_PARAMETERS, const float *gradients, float *first, float *second, float beta1, float beta2,
+            float epsilon) {
   float first_correction = settings[SETTING_FIRST_MOMENT], second_correction = settings[SETTING_SECOND_MOMENT];
   step_along([=](i64 at, float scale) {
     Vec g = scale * load(gradients + at);
@@ -93,7 +97,8 @@ KERNEL descend(STEP_PARAMETERS, const real *direction, float length) {
 }
 
 // The two Nesterov kernels give each matrix, of size elements, a row of the grid. Partials is laid out like the grid.
-KERNEL nesterov_momentum(int size, const float *gradients, const float *status, float *momentum, float beta, float *partials) {
+KERNEL nesterov_momentum(int size, const float *gradients, const float *status, float *momentum, float beta,
+                         float *partials) {
   float scale = status[STATUS_SCALE], squares = 0;
   if (scale == 0) return;
   gradients += (i64)blockIdx.y * size, momentum += (i64)blockIdx.y * size;
@@ -106,16 +111,19 @@ KERNEL nesterov_momentum(int size, const float *gradients, const float *status, 
   if (threadIdx.x == 0) partials[blockIdx.y * gridDim.x + blockIdx.x] = squares;
 }
 
-KERNEL nesterov_direction(int size, const float *gradients, const float *status, const float *momentum, float beta, const float *partials,
-                          real *direction) {
+KERNEL nesterov_direction(int size, const float *gradients, const float *status, const float *momentum, float beta,
+                          const float *partials, real *direction) {
   float scale = status[STATUS_SCALE];
-  float unit = scale == 0 ? 0 : 1 / (sqrtf(sum_of_blocks(partials + blockIdx.y * gridDim.x, gridDim.x)) + NESTEROV_EPSILON);
+  float unit =
+      scale == 0 ? 0 : 1 / (sqrtf(sum_of_blocks(partials + blockIdx.y * gridDim.x, gridDim.x)) + NESTEROV_EPSILON);
   i64 matrix = (i64)blockIdx.y * size;
   EACH_VEC_OF_GRID(at, size)
-    store(direction + matrix + at, scale == 0 ? Vec() : (scale * load(gradients + matrix + at) + beta * load(momentum + matrix + at)) * unit);
+    store(direction + matrix + at,
+          scale == 0 ? Vec() : (scale * load(gradients + matrix + at) + beta * load(momentum + matrix + at)) * unit);
 }
 
 KERNEL average(int size, const float *weights, const float *settings, float *mean, real *shadow) {
   float share = settings[SETTING_AVERAGING_SHARE];
-  EACH_VEC_OF_GRID(at, size) store_weights(mean, shadow, at, share * load(weights + at) + (1 - share) * load(mean + at));
+  EACH_VEC_OF_GRID(at, size)
+    store_weights(mean, shadow, at, share * load(weights + at) + (1 - share) * load(mean + at));
 }

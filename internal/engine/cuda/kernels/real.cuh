@@ -27,7 +27,9 @@ DEV float widen(u16 bits) { return __uint_as_float((u32)bits << 16); }
 #elif defined(FP16)
 DEV u32 pack(float low, float high) {
   u32 pair;
-  asm("{ .reg .f16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h}; }" : "=r"(pair) : "f"(low), "f"(high));
+  asm("{ .reg .f16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h}; }"
+      : "=r"(pair)
+      : "f"(low), "f"(high));
   return pair;
 }
 DEV float widen(u16 bits) {
@@ -42,9 +44,10 @@ DEV float widen(u16 bits) {
 // pairs that start at a[g][t], a[g+8][t], a[g][t+8], a[g+8][t+8]; b[t][g], b[t+8][g]; c[g][t], c[g+8][t].
 DEV void mma(float (&c)[4], const u32 (&a)[4], const u32 (&b)[2]) {
 #if defined(BF16)
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-               : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+  asm volatile(
+      "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
 #else // Turing multiplies half the depth at a time.
   UNROLLED for (int k = 0; k < 2; k++)
     asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
@@ -107,7 +110,8 @@ DEV void store(float *to, Vec v) {
 #if LANES == 1
   *to = v.at[0];
 #else
-  UNROLLED for (int i = 0; i < LANES; i += 4) *(float4 *)(to + i) = float4{v.at[i], v.at[i + 1], v.at[i + 2], v.at[i + 3]};
+  UNROLLED for (int i = 0; i < LANES; i += 4)
+    *(float4 *)(to + i) = float4{v.at[i], v.at[i + 1], v.at[i + 2], v.at[i + 3]};
 #endif
 }
 

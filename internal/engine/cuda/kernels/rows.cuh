@@ -29,7 +29,8 @@ KERNEL embed_grad(const int *count, int rows, int cols, const real *dy, const in
       for (u32 same = __ballot_sync(WHOLE_WARP, top + lane() < live && ids[top + lane()] == id); same; same &= same - 1)
         if (col < cols) sum = sum + load(dy + (i64)(top + __ffs(same) - 1) * cols + col);
     float whole = column_total(sum, 32);
-    if (threadIdx.x < 32 * LANES && left + threadIdx.x < cols) dtable[(i64)id * cols + left + threadIdx.x] += scale * whole;
+    if (threadIdx.x < 32 * LANES && left + threadIdx.x < cols)
+      dtable[(i64)id * cols + left + threadIdx.x] += scale * whole;
   }
 }
 
@@ -52,7 +53,8 @@ KERNEL span_mean(const int *count, int rows, int cols, const real *x, const int 
   store(y + p.at, mean);
 }
 
-KERNEL span_mean_grad(const int *count, int rows, int cols, const real *dy, const int *spans, const int *x_count, int x_rows, real *dx) {
+KERNEL span_mean_grad(const int *count, int rows, int cols, const real *dy, const int *spans, const int *x_count,
+                      int x_rows, real *dx) {
   zero_padding(dx, x_count, x_rows, cols, cols);
   Place p = place(count, rows, cols);
   if (!p.live) return;

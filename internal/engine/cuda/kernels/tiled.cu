@@ -55,7 +55,8 @@ DEV void store_tile(real *head, int stride, int top, int count, const Sums &sums
 DEV Square dots(const Tile &a, const Tile &b, float scale = 1) {
   Square s;
   EACH(k, PAIRS / 2) EACH(c, 2)
-    mma(s.at[c], {a.pairs[0][2 * k], a.pairs[1][2 * k], a.pairs[0][2 * k + 1], a.pairs[1][2 * k + 1]}, {b.pairs[c][2 * k], b.pairs[c][2 * k + 1]});
+    mma(s.at[c], {a.pairs[0][2 * k], a.pairs[1][2 * k], a.pairs[0][2 * k + 1], a.pairs[1][2 * k + 1]},
+        {b.pairs[c][2 * k], b.pairs[c][2 * k + 1]});
   EACH(c, 2) EACH(i, 4) s.at[c][i] *= scale;
   return s;
 }
@@ -102,7 +103,8 @@ ROOMY_KERNEL(4) attention(HEADS_PARAMETERS, real *y, float *log_sums) {
     Exponentials e[2];
     Sums sums;
     EACH_SEEN_TILE(left) {
-      Tile k = load_tile(keys + s.key_at, key_stride, left, s.keys), v = load_tile(keys + s.key_at + width, key_stride, left, s.keys);
+      Tile k = load_tile(keys + s.key_at, key_stride, left, s.keys);
+      Tile v = load_tile(keys + s.key_at + width, key_stride, left, s.keys);
       Square weights = scores(q, k, top, left, s.keys, causal);
       EACH(r, 2) scale_row(sums, r, exponentiate_row(weights, r, e[r]));
       add_weighted(sums, weights, v);
@@ -127,7 +129,8 @@ DEV float row_dot(const Tile &a, const Tile &b, int r) {
 // attention_grad gives the first half of a row of the grid the queries, and the second the keys. The mean
 // of a query's dweights, under its weights, is the dot product of its result with that result's gradient.
 KERNEL attention_grad(HEADS_PARAMETERS, HEADS_GRAD_PARAMETERS) {
-  zero_padding(dqueries, count, rows, width, query_stride), zero_padding(dkeys, key_count, key_rows, 2 * width, key_stride);
+  zero_padding(dqueries, count, rows, width, query_stride);
+  zero_padding(dkeys, key_count, key_rows, 2 * width, key_stride);
   const float scale = rsqrtf(HEAD);
   int shares = gridDim.x / 2, share = blockIdx.x % shares;
   EACH_HEAD_OF_WARP(s) {
@@ -173,7 +176,8 @@ KERNEL attention_grad(HEADS_PARAMETERS, HEADS_GRAD_PARAMETERS) {
         }
         add_weighted(dk, dx, q), add_weighted(dv, weights, d);
       }
-      store_tile(dkeys + s.key_at, key_stride, top, s.keys, dk), store_tile(dkeys + s.key_at + width, key_stride, top, s.keys, dv);
+      store_tile(dkeys + s.key_at, key_stride, top, s.keys, dk);
+      store_tile(dkeys + s.key_at + width, key_stride, top, s.keys, dv);
     }
   }
 }

@@ -119,12 +119,13 @@ DEV void cross_entropy_of(const int *count, int rows, int first, real *all_logit
   }
 }
 
-#define CROSS_ENTROPY(name, twins)                                                                                                \
-  KERNEL name(const int *count, int rows, int first, real *logits, int pieces, int stride, const float *bias, const int *targets, \
-              const float *row_weights, float smoothing, float consistency, const float *status, int differentiate,               \
-              float *row_losses, float *weighted, u32 *ticket, float *loss, int accumulate) {                                     \
-    cross_entropy_of<twins>(count, rows, first, logits, pieces, stride, bias, targets, row_weights, smoothing, consistency,       \
-                            status, differentiate, row_losses, weighted, ticket, loss, accumulate);                               \
+#define CROSS_ENTROPY(name, twins)                                                                            \
+  KERNEL name(const int *count, int rows, int first, real *logits, int pieces, int stride, const float *bias, \
+              const int *targets, const float *row_weights, float smoothing, float consistency,               \
+              const float *status, int differentiate, float *row_losses, float *weighted, u32 *ticket,        \
+              float *loss, int accumulate) {                                                                  \
+    cross_entropy_of<twins>(count, rows, first, logits, pieces, stride, bias, targets, row_weights, smoothing, \
+                            consistency, status, differentiate, row_losses, weighted, ticket, loss, accumulate); \
   }
 CROSS_ENTROPY(cross_entropy, 1)
 CROSS_ENTROPY(twin_cross_entropy, 2)

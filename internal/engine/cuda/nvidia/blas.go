@@ -78,21 +78,24 @@ type blasFunctions struct {
 	SetDesc     setter                                                  `c:"cublasLtMatmulDescSetAttribute"`
 	DestroyDesc func(desc Handle) int32                                 `c:"cublasLtMatmulDescDestroy"`
 
-	CreateLayout  func(layout *Handle, t DataType, rows, cols uint64, stride int64) int32 `c:"cublasLtMatrixLayoutCreate"`
-	SetLayout     setter                                                                  `c:"cublasLtMatrixLayoutSetAttribute"`
-	DestroyLayout func(layout Handle) int32                                               `c:"cublasLtMatrixLayoutDestroy"`
+	CreateLayout func(layout *Handle, t DataType, rows, cols uint64, stride int64) int32 `c:"cublasLtMatrixLayoutCreate"`
+
+	SetLayout     setter                    `c:"cublasLtMatrixLayoutSetAttribute"`
+	DestroyLayout func(layout Handle) int32 `c:"cublasLtMatrixLayoutDestroy"`
 
 	CreatePreference  func(preference *Handle) int32 `c:"cublasLtMatmulPreferenceCreate"`
 	SetPreference     setter                         `c:"cublasLtMatmulPreferenceSetAttribute"`
 	DestroyPreference func(preference Handle) int32  `c:"cublasLtMatmulPreferenceDestroy"`
 
-	Choose func(handle, desc, a, b, c, d, preference Handle, wanted int32, results *heuristic, found *int32) int32 `c:"cublasLtMatmulAlgoGetHeuristic"`
+	Choose func(handle, desc, a, b, c, d, preference Handle, wanted int32,
+		results *heuristic, found *int32) int32 `c:"cublasLtMatmulAlgoGetHeuristic"`
 
 	Capability func(algorithm *[8]uint64, attribute int32, value unsafe.Pointer, bytes uint64,
 		written *uint64) int32 `c:"cublasLtMatmulAlgoCapGetAttribute"`
 
-	Multiply func(handle, desc Handle, alpha *float32, a, aLayout, b, bLayout Handle, beta *float32, c, cLayout, d, dLayout Handle,
-		algorithm *[8]uint64, workspace Handle, workspaceBytes uint64, stream Handle) int32 `c:"cublasLtMatmul"`
+	Multiply func(handle, desc Handle, alpha *float32, a, aLayout, b, bLayout Handle,
+		beta *float32, c, cLayout, d, dLayout Handle, algorithm *[8]uint64,
+		workspace Handle, workspaceBytes uint64, stream Handle) int32 `c:"cublasLtMatmul"`
 }
 
 // BLAS is cuBLASLt.
@@ -120,7 +123,9 @@ func OpenBLAS(driverVersion, capability int) (*BLAS, error) {
 		}
 	}
 	if chosen != "" {
-		return nil, fmt.Errorf("%s does not lead to a cuBLASLt for this driver (%w); set it to the folder of %s, or unset it", PathVariable, last, names[0])
+		return nil, fmt.Errorf("%s does not lead to a cuBLASLt for this driver (%w); "+
+			"set it to the folder of %s, or unset it",
+			PathVariable, last, names[0])
 	}
 	return nil, fmt.Errorf("NVIDIA's %s is missing; install the CUDA toolkit or run pip install nvidia-cublas-cu12, "+
 		"and if tolk still does not find it, set %s to its folder", names[len(names)-1], PathVariable)

@@ -56,7 +56,8 @@ const oldestDriver = 12000
 var OpenDriver = sync.OnceValues(func() (*Driver, error) {
 	library, err := purego.Dlopen("libcuda.so.1", purego.RTLD_NOW)
 	if err != nil {
-		return nil, fmt.Errorf("%w: the driver's libcuda.so.1 is missing; install NVIDIA's driver, or start the container with --gpus all", ErrAbsent)
+		return nil, fmt.Errorf("%w: the driver's libcuda.so.1 is missing; "+
+			"install NVIDIA's driver, or start the container with --gpus all", ErrAbsent)
 	}
 	d := &Driver{}
 	var version int32
@@ -65,17 +66,21 @@ var OpenDriver = sync.OnceValues(func() (*Driver, error) {
 		d.GetVersion(&version)
 	}
 	if d.Version = int(version); unbound != nil || d.Version > 0 && d.Version < oldestDriver {
-		return nil, fmt.Errorf("the NVIDIA driver runs CUDA %s, and tolk needs %s; install driver 525 or newer", Release(d.Version), Release(oldestDriver))
+		return nil, fmt.Errorf("the NVIDIA driver runs CUDA %s, and tolk needs %s; install driver 525 or newer",
+			Release(d.Version), Release(oldestDriver))
 	}
 	switch code := d.Init(0); code {
 	case 0:
 		return d, nil
 	case errorNoDevice:
-		return nil, fmt.Errorf("%w: the driver finds none; check CUDA_VISIBLE_DEVICES, or ask the scheduler for a GPU", ErrAbsent)
+		return nil, fmt.Errorf("%w: the driver finds none; check CUDA_VISIBLE_DEVICES, or ask the scheduler for a GPU",
+			ErrAbsent)
 	case errorStub:
-		return nil, fmt.Errorf("%w: libcuda.so.1 is the toolkit's stub; take its stubs folder out of LD_LIBRARY_PATH", ErrAbsent)
+		return nil, fmt.Errorf("%w: libcuda.so.1 is the toolkit's stub; take its stubs folder out of LD_LIBRARY_PATH",
+			ErrAbsent)
 	case errorMismatch:
-		return nil, errors.New("the NVIDIA driver's library and its kernel module differ in version; restart the machine, or reinstall the driver")
+		return nil, errors.New("the NVIDIA driver's library and its kernel module differ in version; " +
+			"restart the machine, or reinstall the driver")
 	default:
 		return nil, fmt.Errorf("the NVIDIA driver does not start (%w); see what nvidia-smi says", d.Check(code))
 	}

@@ -50,7 +50,8 @@ func form(t reflect.Type) int {
 // claims returns all that this package believes about the headers, as C++ expressions.
 func claims(t *testing.T) (all []string) {
 	t.Helper()
-	for _, library := range []reflect.Type{reflect.TypeFor[Driver](), reflect.TypeFor[blasFunctions](), reflect.TypeFor[ncclFunctions]()} {
+	for _, library := range []reflect.Type{reflect.TypeFor[Driver](), reflect.TypeFor[blasFunctions](),
+		reflect.TypeFor[ncclFunctions]()} {
 		for field := range library.Fields() {
 			if field.Type.Kind() != reflect.Func {
 				continue
@@ -70,7 +71,8 @@ func claims(t *testing.T) (all []string) {
 	layout := reflect.TypeFor[heuristic]()
 	all = append(all, fmt.Sprintf("sizeof(%s) == %d && alignof(%[1]s) == %[3]d", result, layout.Size(), layout.Align()))
 	for field := range layout.Fields() {
-		all = append(all, fmt.Sprintf("offsetof(%s, %s) == %d && sizeof(%[1]s::%[2]s) == %[4]d", result, field.Tag.Get("c"), field.Offset, field.Type.Size()))
+		all = append(all, fmt.Sprintf("offsetof(%s, %s) == %d && sizeof(%[1]s::%[2]s) == %[4]d",
+			result, field.Tag.Get("c"), field.Offset, field.Type.Size()))
 	}
 
 	block, constant := regexp.MustCompile(`(?ms)^const \($.*?^\)`), regexp.MustCompile(`(?m)^\t\w.*= (\w+)(?: +// (\w+))?`)
@@ -80,7 +82,8 @@ func claims(t *testing.T) (all []string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, match := range constant.FindAllStringSubmatch(strings.Join(block.FindAllString(string(source), -1), "\n"), -1) {
+		for _, match := range constant.FindAllStringSubmatch(strings.Join(block.FindAllString(string(source), -1),
+			"\n"), -1) {
 			if match[2] == "" {
 				t.Errorf("%s: %s has no name from the headers", path, match[0])
 			}
@@ -91,7 +94,8 @@ func claims(t *testing.T) (all []string) {
 }
 
 func compile(release string, claims ...string) ([]byte, error) {
-	command := exec.Command("g++", "-std=c++17", "-fsyntax-only", "-I"+toolkit.Headers(release), "-I"+toolkit.NCCLHeaders(), "-xc++", "-")
+	command := exec.Command("g++", "-std=c++17", "-fsyntax-only",
+		"-I"+toolkit.Headers(release), "-I"+toolkit.NCCLHeaders(), "-xc++", "-")
 	command.Stdin = strings.NewReader(prelude + "static_assert(" + strings.Join(claims, ");\nstatic_assert(") + ");\n")
 	return command.CombinedOutput()
 }
@@ -120,7 +124,10 @@ func TestRealLibraryTakesTheDescriptors(t *testing.T) {
 		if !strings.HasPrefix(blas.Version(), release+".") {
 			t.Fatalf("%s is version %s", blas.Path, blas.Version())
 		}
-		shape := Shape{M: 3, N: 5, K: 7, Count: 2, TransposeB: true, StrideA: 7, StrideB: 7, StrideC: 5, Input: BFloat16, Output: BFloat16, Epilogue: Bias | ReLU}
+		shape := Shape{
+			M: 3, N: 5, K: 7, Count: 2, TransposeB: true, StrideA: 7, StrideB: 7, StrideC: 5,
+			Input: BFloat16, Output: BFloat16, Epilogue: Bias | ReLU,
+		}
 		var p plan
 		if err := blas.describe(&p, Product{Shape: shape}.key(), 256); err != nil {
 			t.Errorf("CUDA %s: %v", release, err)
@@ -134,8 +141,10 @@ func TestRealLibraryTakesTheDescriptors(t *testing.T) {
 
 func TestLooksInTheWheelsOfThePythonInPath(t *testing.T) {
 	root := t.TempDir()
-	bin, wheel := filepath.Join(root, "bin"), filepath.Join(root, "lib", "python3.12", "site-packages", "nvidia", "cu13", "lib")
-	if err := errors.Join(os.Mkdir(bin, 0o755), os.MkdirAll(wheel, 0o755), os.WriteFile(filepath.Join(bin, "python3"), nil, 0o755)); err != nil {
+	bin, wheel := filepath.Join(root, "bin"), filepath.Join(root, "lib",
+		"python3.12", "site-packages", "nvidia", "cu13", "lib")
+	if err := errors.Join(os.Mkdir(bin, 0o755), os.MkdirAll(wheel, 0o755),
+		os.WriteFile(filepath.Join(bin, "python3"), nil, 0o755)); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin)
@@ -146,7 +155,8 @@ func TestLooksInTheWheelsOfThePythonInPath(t *testing.T) {
 
 func TestMissingLibraryNamesTheRemedy(t *testing.T) {
 	t.Setenv(PathVariable, t.TempDir())
-	if _, err := OpenBLAS(12040, 80); err == nil || !strings.Contains(err.Error(), "set it to the folder of libcublasLt.so.12") {
+	if _, err := OpenBLAS(12040, 80); err == nil ||
+		!strings.Contains(err.Error(), "set it to the folder of libcublasLt.so.12") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -179,7 +189,8 @@ func TestRealNCCLAnswers(t *testing.T) {
 	if t.Log(err); err == nil {
 		t.Error("rank 7 of 3 joined")
 	}
-	if _, err := findNCCL(t.TempDir()); err == nil || !strings.Contains(err.Error(), "set it to the folder of libnccl.so.2") {
+	if _, err := findNCCL(t.TempDir()); err == nil ||
+		!strings.Contains(err.Error(), "set it to the folder of libnccl.so.2") {
 		t.Errorf("an empty folder: %v", err)
 	}
 }

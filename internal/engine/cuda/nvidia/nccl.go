@@ -62,7 +62,8 @@ func findNCCL(chosen string) (n *NCCL, err error) {
 		return n, nil
 	}
 	if chosen != "" {
-		return nil, fmt.Errorf("%s does not lead to NCCL (%w); set it to the folder of %s, or unset it", NCCLVariable, err, name)
+		return nil, fmt.Errorf("%s does not lead to NCCL (%w); set it to the folder of %s, or unset it",
+			NCCLVariable, err, name)
 	}
 	return nil, fmt.Errorf("several GPUs need NVIDIA's %s; run pip install nvidia-nccl-cu12, "+
 		"and if tolk still does not find it, set %s to its folder", name, NCCLVariable)

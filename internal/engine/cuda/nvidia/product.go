@@ -133,12 +133,15 @@ func (b *BLAS) describe(p *plan, k planKey, bias Handle) error {
 	}
 	operation := map[bool]int32{false: asStored, true: transposed}
 	return b.check(cmp.Or(
-		set(call.SetDesc, p.desc, descTransposeA, operation[k.TransposeB]), set(call.SetDesc, p.desc, descTransposeB, operation[k.TransposeA]),
+		set(call.SetDesc, p.desc, descTransposeA, operation[k.TransposeB]),
+		set(call.SetDesc, p.desc, descTransposeB, operation[k.TransposeA]),
 		set(call.SetDesc, p.desc, descEpilogue, cmp.Or(k.Epilogue, Plain)), set(call.SetDesc, p.desc, descBias, bias),
 		set(call.SetPreference, p.preference, preferWorkspace, uint64(WorkspaceBytes)),
 		set(call.SetPreference, p.preference, preferReductions, uint32(reduceInFloat32)),
-		set(call.SetPreference, p.preference, preferAlignmentA, k.alignB), set(call.SetPreference, p.preference, preferAlignmentB, k.alignA),
-		set(call.SetPreference, p.preference, preferAlignmentC, k.alignC), set(call.SetPreference, p.preference, preferAlignmentD, k.alignC),
+		set(call.SetPreference, p.preference, preferAlignmentA, k.alignB),
+		set(call.SetPreference, p.preference, preferAlignmentB, k.alignA),
+		set(call.SetPreference, p.preference, preferAlignmentC, k.alignC),
+		set(call.SetPreference, p.preference, preferAlignmentD, k.alignC),
 	))
 }
 
@@ -157,7 +160,10 @@ func (m *Multiplier) Prepare(product Product) error {
 		err = m.choose(p, key.outOfPlace)
 	}
 	// The other ways to add up a split sum round more, but they keep a fixed order too.
-	if errors.Is(err, ErrUnsupported) && set(m.call.SetPreference, p.preference, preferReductions, uint32(reduceAnyhow)) == 0 {
+	allowAny := func() bool {
+		return set(m.call.SetPreference, p.preference, preferReductions, uint32(reduceAnyhow)) == 0
+	}
+	if errors.Is(err, ErrUnsupported) && allowAny() {
 		err = m.choose(p, key.outOfPlace)
 	}
 	if err != nil {
@@ -203,7 +209,8 @@ func (b *BLAS) worksOutOfPlace(offer heuristic) bool {
 func (m *Multiplier) Start(product Product) error {
 	p := m.plans[product.key()]
 	return m.check(cmp.Or(set(m.call.SetDesc, p.desc, descBias, product.Bias), m.call.Multiply(
-		m.handle, p.desc, &product.Alpha, product.B, p.left, product.A, p.right, &product.Beta, cmp.Or(product.Addend, product.C), p.result,
+		m.handle, p.desc, &product.Alpha, product.B, p.left, product.A, p.right, &product.Beta,
+		cmp.Or(product.Addend, product.C), p.result,
 		product.C, p.result, &p.chosen.Algorithm, m.workspace, WorkspaceBytes, m.stream)))
 }
 

@@ -29,7 +29,8 @@ func libraryFolders(chosen string) []string {
 	folders, home := []string{""}, os.Getenv("HOME")
 	python, _ := exec.LookPath("python3") // containers often put an environment in PATH without activating it
 	for _, root := range []string{
-		os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"), filepath.Dir(filepath.Dir(python)),
+		os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), os.Getenv("VIRTUAL_ENV"),
+		os.Getenv("CONDA_PREFIX"), filepath.Dir(filepath.Dir(python)),
 		"/usr/local/cuda", "/opt/cuda", "/opt/conda", filepath.Join(home, ".local"), "/usr/local",
 	} {
 		if filepath.IsAbs(root) {

@@ -79,7 +79,8 @@ func build(folder string) error {
 		return err
 	}
 	library := filepath.Join(folder, "libcuda.so.1")
-	if _, err := compiler("", slices.Concat(objects, []string{"-shared", "-Wl,-soname,libcuda.so.1", "-o", library + ".new"})...); err != nil {
+	linking := []string{"-shared", "-Wl,-soname,libcuda.so.1", "-o", library + ".new"}
+	if _, err := compiler("", slices.Concat(objects, linking)...); err != nil {
 		return err
 	}
 	for _, name := range []string{"libcublasLt.so.12", "libnccl.so.2"} {
@@ -115,7 +116,9 @@ func listUnits() ([]unit, error) {
 		units = append(units, unit{string(source) + "}\n", slices.Concat(common, instrumented, m.Defines())})
 	}
 	for _, name := range []string{"blas", "device", "graphs", "memory", "nccl", "streams", "threads", "traffic"} {
-		units = append(units, unit{fmt.Sprintf("#include \"%s.cpp\"\n", name), slices.Concat(common, []string{"-O3", "-I" + toolkit.NCCLHeaders()})})
+		units = append(units, unit{
+			fmt.Sprintf("#include \"%s.cpp\"\n", name), slices.Concat(common, []string{"-O3", "-I" + toolkit.NCCLHeaders()}),
+		})
 	}
 	return units, nil
 }
@@ -130,7 +133,8 @@ func (u unit) compile(folder string) (string, error) {
 	if _, err := os.Stat(object); err == nil {
 		return object, nil
 	}
-	if _, err := compiler(u.source, slices.Concat(u.options, []string{"-c", "-xc++", "-", "-o", object + ".new"})...); err != nil {
+	compiling := []string{"-c", "-xc++", "-", "-o", object + ".new"}
+	if _, err := compiler(u.source, slices.Concat(u.options, compiling)...); err != nil {
 		return "", err
 	}
 	return object, os.Rename(object+".new", object)

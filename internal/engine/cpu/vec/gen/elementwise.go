@@ -185,7 +185,8 @@ func optimizers() {
 	function("adam", "(w, m, v, g []float32, step AdamStep)", func() {
 		w, firsts, seconds, g := base("w"), base("m"), base("v"), base("g")
 		field := func(name string) VecVirtual { return scalar("step", name) }
-		scale, beta1, beta2, keep, rate := field("GradientScale"), field("Beta1"), field("Beta2"), field("Keep"), field("Rate")
+		scale, beta1, beta2 := field("GradientScale"), field("Beta1"), field("Beta2")
+		keep, rate := field("Keep"), field("Rate")
 		correction, epsilon := field("SecondCorrection"), field("Epsilon")
 		each(length("w"), 1, func(b block) {
 			track := func(moments Register, beta, value VecVirtual) VecVirtual {

@@ -11,7 +11,9 @@ import (
 func normalization() {
 	function("normalize", "(dst, x, gain, bias []float32, mean, scale float32)", func() {
 		mean, scale := scalar("mean"), scalar("scale")
-		mapSlices(func(v []VecVirtual) VecVirtual { return m.mulAdd(mul(sub(v[0], mean), scale), v[1], v[2]) }, "x", "gain", "bias")
+		mapSlices(func(v []VecVirtual) VecVirtual {
+			return m.mulAdd(mul(sub(v[0], mean), scale), v[1], v[2])
+		}, "x", "gain", "bias")
 	})
 	function("normalizeGrad", "(dx, dGain, dBias, x, gain, dy []float32, mean, scale float32)", func() {
 		dx, dGain, dBias, x, gain, dy := base("dx"), base("dGain"), base("dBias"), base("x"), base("gain"), base("dy")

@@ -67,9 +67,13 @@ func (n *neon) direct(place Mem) Mem {
 }
 
 var (
-	movd           = form{text: "MOVD %v, %v"}
-	neonUpdates    = map[operation]string{plus: "ADD", minus: "SUBS", times: "MUL", and: "AND", shiftLeft: "LSL", shiftRight: "LSR"}
-	neonConditions = map[condition]string{equal: "EQ", unequal: "NE", nonzero: "NE", less: "LT", notLess: "GE", greater: "GT", notGreater: "LE"}
+	movd        = form{text: "MOVD %v, %v"}
+	neonUpdates = map[operation]string{
+		plus: "ADD", minus: "SUBS", times: "MUL", and: "AND", shiftLeft: "LSL", shiftRight: "LSR",
+	}
+	neonConditions = map[condition]string{
+		equal: "EQ", unequal: "NE", nonzero: "NE", less: "LT", notLess: "GE", greater: "GT", notGreater: "LE",
+	}
 )
 
 func (n *neon) load(argument gotypes.Component) Register {

@@ -28,7 +28,9 @@ var (
 		squareRoot: unary("fsqrt", 0x6ea1f800), toInteger: unary("fcvtns", 0x4e21a800), toFloat: unary("scvtf", 0x4e21d800),
 	}
 	// neonPairs combine neighbouring lanes.
-	neonPairs = map[operation]form{plus: binary("faddp", 0x6e20d400), greatest: binary("fmaxp", 0x6e20f400), integerPlus: known("VADDP", "S4")}
+	neonPairs = map[operation]form{
+		plus: binary("faddp", 0x6e20d400), greatest: binary("fmaxp", 0x6e20f400), integerPlus: known("VADDP", "S4"),
+	}
 
 	fneg  = unary("fneg", 0x6ea0f800)
 	fcmgt = binary("fcmgt", 0x6ea0e400)
@@ -45,8 +47,13 @@ var (
 type transfer struct{ whole, pair, nextLane form }
 
 var (
-	loads  = transfer{form{text: "FMOVQ %v, F%v"}, form{text: "FLDPQ %v, (F%v, F%v)"}, form{text: "VLD1.P 4(%v), V%v.S[%v]"}}
-	stores = transfer{form{text: "FMOVQ F%[2]v, %[1]v"}, form{text: "FSTPQ (F%[2]v, F%[3]v), %[1]v"}, form{text: "VST1.P V%[2]v.S[%[3]v], 4(%[1]v)"}}
+	loads = transfer{
+		form{text: "FMOVQ %v, F%v"}, form{text: "FLDPQ %v, (F%v, F%v)"}, form{text: "VLD1.P 4(%v), V%v.S[%v]"},
+	}
+	stores = transfer{
+		form{text: "FMOVQ F%[2]v, %[1]v"}, form{text: "FSTPQ (F%[2]v, F%[3]v), %[1]v"},
+		form{text: "VST1.P V%[2]v.S[%[3]v], 4(%[1]v)"},
+	}
 )
 
 // value emits an instruction with a new register as its target.
@@ -205,7 +212,8 @@ func (n *neon) transferWhole(t transfer, place Mem, v VecVirtual) {
 // outside returns all ones in the lanes that a mask leaves out.
 func (n *neon) outside(mask neonMask) VecVirtual {
 	bit := uint32(1) << mask.first
-	return n.value(known("VCMTST", "S4"), n.value(form{text: "VDUP %[2]v, V%[1]v.S4"}, mask.beyond), n.table(bit, 2*bit, 4*bit, 8*bit))
+	return n.value(known("VCMTST", "S4"), n.value(form{text: "VDUP %[2]v, V%[1]v.S4"}, mask.beyond),
+		n.table(bit, 2*bit, 4*bit, 8*bit))
 }
 
 func (n *neon) only(v VecVirtual, mask laneMask) VecVirtual {

@@ -29,10 +29,13 @@ func (x86) write(path string) error {
 }
 
 var (
-	x86Updates = map[operation]func(source, target Op){plus: ADDQ, minus: SUBQ, and: ANDQ, times: func(s, t Op) { IMULQ(s, t) },
+	x86Updates = map[operation]func(source, target Op){
+		plus: ADDQ, minus: SUBQ, and: ANDQ, times: func(s, t Op) { IMULQ(s, t) },
 		shiftLeft: func(s, t Op) { SHLQ(s, t) }, shiftRight: func(s, t Op) { SHRQ(s, t) }}
 	x86Moves = map[condition]func(source, target Op){less: CMOVQLT, notGreater: CMOVQLE}
-	x86Jumps = map[condition]func(Op){always: JMP, equal: JE, unequal: JNE, nonzero: JNZ, less: JL, notLess: JGE, greater: JG, notGreater: JLE}
+	x86Jumps = map[condition]func(Op){
+		always: JMP, equal: JE, unequal: JNE, nonzero: JNZ, less: JL, notLess: JGE, greater: JG, notGreater: JLE,
+	}
 )
 
 func (x86) load(argument gotypes.Component) Register { return Load(argument, GP64()) }

@@ -34,7 +34,8 @@ func encodeHalves(path string) error {
 		e, rm, second, to := halfEncodings[parts[1]], number(2), number(3), number(4)
 		high := ^(to>>3&1<<3 | rm>>3<<1 | to>>4) & 15
 		evex := 0x62 | (high<<4|0b10)<<8 | (^second&15<<3|0b100|e.prefix)<<16 | (0x40|^second>>4&1<<3)<<24
-		return fmt.Appendf(nil, "LONG $%#08x; WORD $%#04x // %s Z%d, Z%d, Z%d", evex, e.opcode|(0xc0|to&7<<3|rm&7)<<8, parts[1], rm, second, to)
+		return fmt.Appendf(nil, "LONG $%#08x; WORD $%#04x // %s Z%d, Z%d, Z%d",
+			evex, e.opcode|(0xc0|to&7<<3|rm&7)<<8, parts[1], rm, second, to)
 	}), 0o666)
 }
 
@@ -52,7 +53,9 @@ func addHalfProducts(sums [][]VecVirtual, a strided, row []VecVirtual) {
 // halved returns the lanes of first and then those of second, rounded to bfloat16.
 func halved(first, second VecVirtual) VecVirtual {
 	v := m.register()
-	Instruction(&ir.Instruction{Opcode: "VCVTNE2PS2BF16", Operands: []Op{first, second, v}, Inputs: []Op{first, second}, Outputs: []Op{v}})
+	Instruction(&ir.Instruction{
+		Opcode: "VCVTNE2PS2BF16", Operands: []Op{first, second, v}, Inputs: []Op{first, second}, Outputs: []Op{v},
+	})
 	return v
 }
 
@@ -74,7 +77,8 @@ func halve() {
 				BZHIL(clone(left).As32(), ones, ones)
 				KMOVD(ones, low)
 				KSHIFTRD(Imm(16), low, high)
-				v := halved(m.loadMasked(Mem{Base: from}, low, m.register()), m.loadMasked(Mem{Base: from, Disp: 64}, high, m.register()))
+				v := halved(m.loadMasked(Mem{Base: from}, low, m.register()),
+					m.loadMasked(Mem{Base: from, Disp: 64}, high, m.register()))
 				INCQ(left)
 				SHRQ(Imm(1), left)
 				m.storeMasked(Mem{Base: dst}, m.leadingLanes(left)(0), v)

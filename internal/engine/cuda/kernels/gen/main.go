@@ -67,7 +67,8 @@ func compile(library uintptr, m kernels.Module) (string, error) {
 	for _, option := range append(m.Defines(), "-I.", "-std=c++17", fmt.Sprint("-arch=compute_", m.Capability())) {
 		options = append(options, &append([]byte(option), 0)[0])
 	}
-	if create(&program, string(source), m.Source(), 0, 0, 0) != 0 || build(program, int32(len(options)), &options[0]) != 0 {
+	if create(&program, string(source), m.Source(), 0, 0, 0) != 0 ||
+		build(program, int32(len(options)), &options[0]) != 0 {
 		return "", errors.New(text(library, program, "nvrtcGetProgramLog"))
 	}
 	return text(library, program, "nvrtcGetPTX"), nil

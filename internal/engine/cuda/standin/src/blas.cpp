@@ -30,7 +30,8 @@ struct Layout {
   int64_t at(int batch, int64_t row, int64_t col) const { return batch * batch_stride + col * stride + row; }
 
   float get(const void *data, int64_t i) const {
-    return type == CUDA_R_32F ? ((const float *)data)[i] : (type == CUDA_R_16F ? from_fp16 : from_bf16)(((const uint16_t *)data)[i]);
+    return type == CUDA_R_32F ? ((const float *)data)[i]
+                              : (type == CUDA_R_16F ? from_fp16 : from_bf16)(((const uint16_t *)data)[i]);
   }
 
   void put(void *data, int64_t i, float value) const {
@@ -60,7 +61,8 @@ struct Product {
   Desc desc;
   Layout a, b, c, d;
 
-  Product(cublasLtMatmulDesc_t desc, cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d)
+  Product(cublasLtMatmulDesc_t desc, cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c,
+          cublasLtMatrixLayout_t d)
       : desc(*(Desc *)desc), a(*(Layout *)a), b(*(Layout *)b), c(*(Layout *)c), d(*(Layout *)d) {}
 
   int64_t depth() const { return desc.transpose_a ? a.rows : a.cols; }
@@ -69,7 +71,8 @@ struct Product {
   cublasStatus_t check() const {
     if (!context) return refuse(CUBLAS_STATUS_NOT_INITIALIZED, "a product on a thread with no context");
     for (const Layout &m : {a, b, c, d})
-      if (m.rows < 1 || m.cols < 1 || m.stride < m.rows || m.count != d.count) return refuse(CUBLAS_STATUS_INVALID_VALUE, "an impossible layout");
+      if (m.rows < 1 || m.cols < 1 || m.stride < m.rows || m.count != d.count)
+        return refuse(CUBLAS_STATUS_INVALID_VALUE, "an impossible layout");
     if ((desc.transpose_a ? a.cols : a.rows) != d.rows || (desc.transpose_b ? b.rows : b.cols) != d.cols ||
         (desc.transpose_b ? b.cols : b.rows) != depth() || c.rows != d.rows || c.cols != d.cols)
       return refuse(CUBLAS_STATUS_INVALID_VALUE, "a product of matrices that do not fit");
@@ -81,7 +84,8 @@ struct Product {
     case CUBLASLT_EPILOGUE_RELU:
     case CUBLASLT_EPILOGUE_BIAS:
     case CUBLASLT_EPILOGUE_RELU_BIAS: // the library's epilogues are known to fail on a bias that is less aligned
-      return setting("EPILOGUES", 1) && (uintptr_t)desc.bias % 16 == 0 ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
+      return setting("EPILOGUES", 1) && (uintptr_t)desc.bias % 16 == 0 ? CUBLAS_STATUS_SUCCESS
+                                                                       : CUBLAS_STATUS_NOT_SUPPORTED;
     default: return refuse(CUBLAS_STATUS_INVALID_VALUE, "an unknown epilogue");
     }
   }
@@ -91,7 +95,8 @@ struct Product {
     std::vector<float> left(m * k), column(m);
     for (int batch = 0; batch < d.count; batch++) {
       for (int64_t p = 0; p < k; p++)
-        for (int64_t i = 0; i < m; i++) left[p * m + i] = a.get(A, desc.transpose_a ? a.at(batch, p, i) : a.at(batch, i, p));
+        for (int64_t i = 0; i < m; i++)
+          left[p * m + i] = a.get(A, desc.transpose_a ? a.at(batch, p, i) : a.at(batch, i, p));
       for (int64_t j = 0; j < d.cols; j++) {
         column.assign(m, 0);
         for (int64_t p = 0; p < k; p++) {
@@ -99,7 +104,8 @@ struct Product {
           for (int64_t i = 0; i < m; i++) column[i] += left[p * m + i] * right;
         }
         for (int64_t i = 0; i < m; i++) {
-          float value = alpha * column[i] + (beta ? beta * c.get(C, c.at(batch, i, j)) : 0) + (biased() ? d.get(desc.bias, i) : 0);
+          float value = alpha * column[i] + (beta ? beta * c.get(C, c.at(batch, i, j)) : 0) +
+                        (biased() ? d.get(desc.bias, i) : 0);
           d.put(D, d.at(batch, i, j), desc.epilogue & CUBLASLT_EPILOGUE_RELU && !(value > 0) ? 0 : value);
         }
       }
@@ -129,22 +135,32 @@ EXPORT cublasStatus_t cublasLtDestroy(cublasLtHandle_t) {
   return finish_all(), CUBLAS_STATUS_SUCCESS;
 }
 
-EXPORT cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *made, cublasComputeType_t compute, cudaDataType_t scale) {
-  if (compute != CUBLAS_COMPUTE_32F || scale != CUDA_R_32F) return refuse(CUBLAS_STATUS_NOT_SUPPORTED, "sums that are not float32");
+EXPORT cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *made, cublasComputeType_t compute,
+                                               cudaDataType_t scale) {
+  if (compute != CUBLAS_COMPUTE_32F || scale != CUDA_R_32F)
+    return refuse(CUBLAS_STATUS_NOT_SUPPORTED, "sums that are not float32");
   return *made = (cublasLtMatmulDesc_t) new Desc, CUBLAS_STATUS_SUCCESS;
 }
-EXPORT cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t *made, cudaDataType type, uint64_t rows, uint64_t cols, int64_t stride) {
+EXPORT cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t *made, cudaDataType type, uint64_t rows,
+                                                 uint64_t cols, int64_t stride) {
   return *made = (cublasLtMatrixLayout_t) new Layout{type, (int64_t)rows, (int64_t)cols, stride}, CUBLAS_STATUS_SUCCESS;
 }
 EXPORT cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t *made) {
   return *made = (cublasLtMatmulPreference_t) new Preference, CUBLAS_STATUS_SUCCESS;
 }
 
-EXPORT cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t desc) { return delete (Desc *)desc, CUBLAS_STATUS_SUCCESS; }
-EXPORT cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t layout) { return delete (Layout *)layout, CUBLAS_STATUS_SUCCESS; }
-EXPORT cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t p) { return delete (Preference *)p, CUBLAS_STATUS_SUCCESS; }
+EXPORT cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t desc) {
+  return delete (Desc *)desc, CUBLAS_STATUS_SUCCESS;
+}
+EXPORT cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t layout) {
+  return delete (Layout *)layout, CUBLAS_STATUS_SUCCESS;
+}
+EXPORT cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t p) {
+  return delete (Preference *)p, CUBLAS_STATUS_SUCCESS;
+}
 
-EXPORT cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t of, cublasLtMatmulDescAttributes_t attribute, const void *value, size_t bytes) {
+EXPORT cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t of, cublasLtMatmulDescAttributes_t attribute,
+                                                     const void *value, size_t bytes) {
   Desc &desc = *(Desc *)of;
   switch (attribute) {
   case CUBLASLT_MATMUL_DESC_TRANSA: return set(desc.transpose_a, value, bytes);
@@ -155,7 +171,8 @@ EXPORT cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t of, cu
   }
 }
 
-EXPORT cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t of, cublasLtMatrixLayoutAttribute_t attribute, const void *value,
+EXPORT cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t of,
+                                                       cublasLtMatrixLayoutAttribute_t attribute, const void *value,
                                                        size_t bytes) {
   switch (attribute) {
   case CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT: return set(((Layout *)of)->count, value, bytes);
@@ -164,7 +181,8 @@ EXPORT cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t of
   }
 }
 
-EXPORT cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t of, cublasLtMatmulPreferenceAttributes_t attribute,
+EXPORT cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t of,
+                                                           cublasLtMatmulPreferenceAttributes_t attribute,
                                                            const void *value, size_t bytes) {
   Preference &preference = *(Preference *)of;
   switch (attribute) {
@@ -178,9 +196,11 @@ EXPORT cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPrefere
   }
 }
 
-EXPORT cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t desc, cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
-                                                     cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d, cublasLtMatmulPreference_t preference,
-                                                     int wanted, cublasLtMatmulHeuristicResult_t results[], int *found) {
+EXPORT cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t desc,
+                                                     cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
+                                                     cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                                                     cublasLtMatmulPreference_t preference, int wanted,
+                                                     cublasLtMatmulHeuristicResult_t results[], int *found) {
   std::lock_guard guard(lock);
   *found = 0;
   if (any_stream_captures()) return refuse(CUBLAS_STATUS_INTERNAL_ERROR, "a choice of algorithm during a capture");
@@ -205,17 +225,19 @@ EXPORT cublasStatus_t cublasLtMatmulAlgoCapGetAttribute(const cublasLtMatmulAlgo
   return CUBLAS_STATUS_SUCCESS;
 }
 
-EXPORT cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t desc, const void *alpha, const void *A, cublasLtMatrixLayout_t a,
-                                     const void *B, cublasLtMatrixLayout_t b, const void *beta, const void *C, cublasLtMatrixLayout_t c, void *D,
-                                     cublasLtMatrixLayout_t d, const cublasLtMatmulAlgo_t *algorithm, void *workspace, size_t workspace_bytes,
-                                     cudaStream_t stream) {
+EXPORT cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t desc, const void *alpha, const void *A,
+                                     cublasLtMatrixLayout_t a, const void *B, cublasLtMatrixLayout_t b,
+                                     const void *beta, const void *C, cublasLtMatrixLayout_t c, void *D,
+                                     cublasLtMatrixLayout_t d, const cublasLtMatmulAlgo_t *algorithm, void *workspace,
+                                     size_t workspace_bytes, cudaStream_t stream) {
   std::lock_guard guard(lock);
   Product p(desc, a, b, c, d);
   if (cublasStatus_t status = p.check()) return status;
   const auto &[promised, out_of_place] = *(const Algorithm *)algorithm;
   if (C != D && !out_of_place)
     return refuse(CUBLAS_STATUS_NOT_SUPPORTED, "C apart from D, for an algorithm that works only in place");
-  if ((uintptr_t)workspace % 256 || workspace_bytes < promised.workspace || !is_device_memory(workspace, workspace_bytes))
+  if ((uintptr_t)workspace % 256 || workspace_bytes < promised.workspace ||
+      !is_device_memory(workspace, workspace_bytes))
     return refuse(CUBLAS_STATUS_INVALID_VALUE, "a workspace that is misaligned or too small");
   const uint32_t *alignment = promised.alignments;
   for (auto [data, m] : {std::pair(A, p.a), {B, p.b}, {C, p.c}, {D, p.d}}) {
@@ -225,7 +247,8 @@ EXPORT cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t desc
       if (!is_device_memory(m.matrix(data, batch), m.matrix_bytes()))
         return refuse(CUBLAS_STATUS_EXECUTION_FAILED, "a matrix outside every allocation");
   }
-  if (p.biased() && !is_device_memory(p.desc.bias, p.d.rows * p.d.size())) return refuse(CUBLAS_STATUS_INVALID_VALUE, "a bias outside every allocation");
+  if (p.biased() && !is_device_memory(p.desc.bias, p.d.rows * p.d.size()))
+    return refuse(CUBLAS_STATUS_INVALID_VALUE, "a bias outside every allocation");
   if (overlap(D, p.d, A, p.a) || overlap(D, p.d, B, p.b) || (C != D && overlap(D, p.d, C, p.c)))
     return refuse(CUBLAS_STATUS_INVALID_VALUE, "a product that overwrites its operands");
   counts["direct launches"]++;

@@ -40,9 +40,13 @@ EXPORT CUresult cuDriverGetVersion(int *version) { return *version = driver_vers
 
 EXPORT CUresult cuGetErrorName(CUresult, const char **name) { return *name = "(in the stand-in)", CUDA_SUCCESS; }
 
-EXPORT CUresult cuDeviceGetCount(int *count) { return *count = setting("DEVICES", 1), started ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED; }
+EXPORT CUresult cuDeviceGetCount(int *count) {
+  return *count = setting("DEVICES", 1), started ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
 
-EXPORT CUresult cuDeviceGetName(char *name, int size, CUdevice) { return snprintf(name, size, "stand-in"), CUDA_SUCCESS; }
+EXPORT CUresult cuDeviceGetName(char *name, int size, CUdevice) {
+  return snprintf(name, size, "stand-in"), CUDA_SUCCESS;
+}
 
 EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice) {
   switch (attribute) {
@@ -64,7 +68,8 @@ EXPORT CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   ENTER;
   std::string ptx = (const char *)image;
   size_t target = ptx.find(".target sm_");
-  if (target == ptx.npos || atoi(&ptx[target + 11]) > capability()) return refuse(CUDA_ERROR_INVALID_PTX, "the PTX is for a newer card");
+  if (target == ptx.npos || atoi(&ptx[target + 11]) > capability())
+    return refuse(CUDA_ERROR_INVALID_PTX, "the PTX is for a newer card");
   *module = new CUmod_st{ptx}, counts["compiled bytes"] += ptx.size();
   return CUDA_SUCCESS;
 }
@@ -81,17 +86,21 @@ EXPORT CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const
     for (std::sregex_iterator i(ptx.begin() + entry, ptx.begin() + ptx.find(')', entry), parameter), end; i != end; ++i)
       sizes.push_back(std::stoi((*i)[1]) / 8);
     *function = (CUfunction)&kernel;
-    return sizes == kernel.parameter_sizes ? CUDA_SUCCESS : refuse(CUDA_ERROR_INVALID_PTX, kernel.name + " has other parameters in the PTX");
+    return sizes == kernel.parameter_sizes
+               ? CUDA_SUCCESS
+               : refuse(CUDA_ERROR_INVALID_PTX, kernel.name + " has other parameters in the PTX");
   }
   return CUDA_ERROR_NOT_FOUND;
 }
 
-EXPORT CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y, unsigned block_z,
-                               unsigned shared_bytes, CUstream stream, void **parameters, void **) {
+EXPORT CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned block_x,
+                               unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,
+                               void **parameters, void **) {
   ENTER;
   const Kernel *kernel = (Kernel *)function;
   if (!kernel) return refuse(CUDA_ERROR_INVALID_HANDLE, "a launch of no function");
-  if (x == 0 || x > INT32_MAX || y == 0 || y > 65535) return refuse(CUDA_ERROR_INVALID_VALUE, kernel->name + " has an impossible grid");
+  if (x == 0 || x > INT32_MAX || y == 0 || y > 65535)
+    return refuse(CUDA_ERROR_INVALID_VALUE, kernel->name + " has an impossible grid");
   if (z != 1 || block_x != kernel->threads || block_y != 1 || block_z != 1 || shared_bytes)
     return refuse(CUDA_ERROR_INVALID_VALUE, kernel->name + " was not built for this launch");
   std::vector<uint64_t> arguments(kernel->parameter_sizes.size());

@@ -54,4 +54,5 @@ CUresult finish_all();
 // ENTER begins every call that needs a context.
 #define ENTER                           \
   std::lock_guard guard(standin::lock); \
-  if (!standin::context) return standin::refuse(CUDA_ERROR_INVALID_CONTEXT, std::string(__func__) + " on a thread with no context")
+  if (!standin::context)                \
+  return standin::refuse(CUDA_ERROR_INVALID_CONTEXT, std::string(__func__) + " on a thread with no context")

@@ -63,7 +63,9 @@ template <class T> auto &exchange(unsigned mask, T value) {
   return words;
 }
 
-inline float __shfl_xor_sync(unsigned mask, float value, int bits) { return standin::from_bits(exchange(mask, value)[own_lane() ^ bits][0]); }
+inline float __shfl_xor_sync(unsigned mask, float value, int bits) {
+  return standin::from_bits(exchange(mask, value)[own_lane() ^ bits][0]);
+}
 
 inline float __shfl_sync(unsigned mask, float value, int lane) {
   return standin::from_bits(exchange(mask, value)[lane][0]);
@@ -85,7 +87,8 @@ inline uint32_t pack(float low, float high) { return standin::to_fp16(low) | (ui
 #endif
 
 #ifdef HEAD
-// The layouts are those of the PTX manual: "Matrix Fragments for mma.m16n8k16 with floating point type", and "movmatrix".
+// The layouts are those of the PTX manual: "Matrix Fragments for mma.m16n8k16 with floating point type", and
+// "movmatrix".
 inline void mma(float (&c)[4], const uint32_t (&a)[4], const uint32_t (&b)[2]) {
   standin::Warp &warp = *standin::thread->warp;
   auto &words = warp.words[exchange_turn()];
@@ -127,7 +130,9 @@ template <auto kernel, class... Parameters, size_t... I> void call(const uint64_
 }
 
 template <auto kernel, class... Parameters> bool enrol(const char *name, void (*)(Parameters...)) {
-  auto entry = [](const uint64_t *words) { call<kernel, Parameters...>(words, std::index_sequence_for<Parameters...>{}); };
+  auto entry = [](const uint64_t *words) {
+    call<kernel, Parameters...>(words, std::index_sequence_for<Parameters...>{});
+  };
   standin::kernels().push_back({MODULE, name, THREADS, {sizeof(Parameters)...}, entry});
   return true;
 }

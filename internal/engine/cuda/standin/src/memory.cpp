@@ -27,7 +27,9 @@ size_t capacity() { return setting("MEGABYTES", 1024) << 20; }
 // allocate ends the memory within 16 bytes of a guard page.
 char *allocate(Allocations &in, size_t bytes) {
   size_t page_bytes = (bytes + PAGE - 1) / PAGE * PAGE;
-  char *pages = (char *)mmap(nullptr, page_bytes + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) + GUARD;
+  char *pages =
+      (char *)mmap(nullptr, page_bytes + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) +
+      GUARD;
   mprotect(pages, page_bytes, PROT_READ | PROT_WRITE);
   char *start = pages + ((page_bytes - bytes) & ~size_t(15));
   // Large blocks are left untouched, and so cost nothing.
@@ -42,7 +44,9 @@ CUresult release(Allocations &in, const char *start) {
   auto found = in.find(start);
   if (found == in.end()) return refuse(CUDA_ERROR_INVALID_VALUE, "a free of memory that is not allocated");
   Allocation a = found->second;
-  auto untouched = [](const char *from, const char *to) { return std::all_of(from, to, [](char c) { return c == -1; }); };
+  auto untouched = [](const char *from, const char *to) {
+    return std::all_of(from, to, [](char c) { return c == -1; });
+  };
   if (a.filled && !(untouched(a.pages, start) && untouched(start + a.bytes, a.pages + a.page_bytes))) {
     refuse(0, "something wrote just outside an allocation of " + std::to_string(a.bytes) + " bytes");
     abort(); // callers ignore the errors of a free
@@ -59,7 +63,9 @@ bool holds(const Allocations &in, const void *start, size_t bytes) {
 
 CUresult check_copy(const void *device, const void *host, size_t bytes) {
   if (!is_device_memory(device, bytes)) return refuse(CUDA_ERROR_INVALID_VALUE, "a copy outside every allocation");
-  return is_pinned(host, bytes) ? CUDA_SUCCESS : refuse(CUDA_ERROR_INVALID_VALUE, "a copy with memory that is not pinned, which would wait");
+  return is_pinned(host, bytes)
+             ? CUDA_SUCCESS
+             : refuse(CUDA_ERROR_INVALID_VALUE, "a copy with memory that is not pinned, which would wait");
 }
 
 } // namespace
@@ -107,7 +113,8 @@ EXPORT CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t byte
   return enqueue(stream, [=] {
     // Dropping whole pages zeroes them without touching them.
     size_t head = std::min<size_t>(bytes, -to % PAGE), body = value ? 0 : (bytes - head) / PAGE * PAGE;
-    memset((char *)to, value, head), madvise((char *)to + head, body, MADV_DONTNEED), memset((char *)to + head + body, value, bytes - head - body);
+    memset((char *)to, value, head), madvise((char *)to + head, body, MADV_DONTNEED),
+        memset((char *)to + head + body, value, bytes - head - body);
     return CUDA_SUCCESS;
   });
 }
@@ -117,7 +124,8 @@ EXPORT CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes
   if (CUresult error = check_copy((void *)to, from, bytes)) return error;
   counts["uploads"]++, counts["uploaded bytes"] += bytes;
   return enqueue(stream, [=, promised = std::string((const char *)from, bytes)] {
-    if (memcmp(from, promised.data(), bytes)) return refuse(CUDA_ERROR_ILLEGAL_STATE, "pinned memory was reused before its copy ran");
+    if (memcmp(from, promised.data(), bytes))
+      return refuse(CUDA_ERROR_ILLEGAL_STATE, "pinned memory was reused before its copy ran");
     return memcpy((void *)to, from, bytes), CUDA_SUCCESS;
   });
 }

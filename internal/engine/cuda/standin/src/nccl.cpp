@@ -115,14 +115,16 @@ EXPORT ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
 
 EXPORT ncclResult_t ncclCommInitRank(ncclComm_t *made, int size, ncclUniqueId id, int rank) {
   std::string name = "/standin-" + std::string(id.internal, sizeof id.internal);
-  if (!std::all_of(id.internal, std::end(id.internal), islower)) return invalid("an id that ncclGetUniqueId did not make");
+  if (!std::all_of(id.internal, std::end(id.internal), islower))
+    return invalid("an id that ncclGetUniqueId did not make");
   if (!context || rank < 0 || rank >= size) return invalid("no context, or no such rank");
   int file = shm_open(name.c_str(), O_RDWR | O_CREAT, 0600);
   if (file < 0 || ftruncate(file, size * sizeof(Seat))) return ncclSystemError;
   Seat *seats = (Seat *)mmap(nullptr, size * sizeof(Seat), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   ncclComm *comm = *made = new ncclComm{seats, rank, size, context};
   seats[rank].card = (size_t)context, comm->barrier(), close(file), shm_unlink(name.c_str());
-  if (std::count_if(seats, seats + size, [](Seat &seat) { return seat.card == (size_t)context; }) > 1) return invalid("two ranks have one GPU");
+  if (std::count_if(seats, seats + size, [](Seat &seat) { return seat.card == (size_t)context; }) > 1)
+    return invalid("two ranks have one GPU");
   comm->helper = std::thread([comm] { comm->help(); });
   return ncclSuccess;
 }

@@ -35,7 +35,8 @@ CUresult wait_for(CUevent_st place) {
 } // namespace
 
 CUresult standin::outside_capture(CUstream stream, const std::string &call) {
-  if (!streams.count(stream)) return refuse(CUDA_ERROR_INVALID_HANDLE, call + " on the legacy stream, or a destroyed one");
+  if (!streams.count(stream))
+    return refuse(CUDA_ERROR_INVALID_HANDLE, call + " on the legacy stream, or a destroyed one");
   if (!stream->capture) return CUDA_SUCCESS;
   stream->capture->spoiled = true;
   return refuse(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, call + " during a capture");
@@ -71,7 +72,8 @@ EXPORT CUresult cuCtxSynchronize() {
 
 EXPORT CUresult cuStreamCreate(CUstream *made, unsigned flags) {
   ENTER;
-  if (flags != CU_STREAM_NON_BLOCKING) return refuse(CUDA_ERROR_NOT_SUPPORTED, "a stream that is tied to the legacy stream");
+  if (flags != CU_STREAM_NON_BLOCKING)
+    return refuse(CUDA_ERROR_NOT_SUPPORTED, "a stream that is tied to the legacy stream");
   return streams.insert(*made = new CUstream_st), CUDA_SUCCESS;
 }
 

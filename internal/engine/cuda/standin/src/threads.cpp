@@ -43,7 +43,9 @@ __attribute__((tls_model("initial-exec"))) thread_local bool in_kernel;
 void on_signal(int signal, siginfo_t *info, void *context) {
   if (!in_kernel) return host_handlers[signal].sa_sigaction(signal, info, context);
   // The kernels are compiled to trap on the first two.
-  fault(signal == SIGILL ? "misaligned access, or index outside an array" : signal == SIGFPE ? "division by zero" : "access outside every allocation");
+  fault(signal == SIGILL   ? "misaligned access, or index outside an array"
+        : signal == SIGFPE ? "division by zero"
+                           : "access outside every allocation");
 }
 
 void release_if_complete(Barrier &b) {
@@ -113,8 +115,8 @@ bool is_thread_memory(const void *at) {
 }
 
 void fault(const char *why) {
-  fprintf(stderr, "stand-in: %s of %s, block (%u, %u), thread %u: %s\n", running->name.c_str(), running->module.c_str(), block_index.x,
-          block_index.y, thread->index.x, why);
+  fprintf(stderr, "stand-in: %s of %s, block (%u, %u), thread %u: %s\n", running->name.c_str(), running->module.c_str(),
+          block_index.x, block_index.y, thread->index.x, why);
   siglongjmp(on_fault, 1);
 }
 
