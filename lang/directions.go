@@ -1,0 +1,39 @@
+package lang
+
+import "slices"
+
+// Directions are those that a model was trained on.
+type Directions []Direction
+
+// Sources returns the languages that are read, in the order of the directions.
+func (all Directions) Sources() []string {
+	return all.languages(func(d Direction) string { return d.From })
+}
+
+// Targets returns the languages that are written, in the order of the directions.
+func (all Directions) Targets() []string {
+	return all.languages(func(d Direction) string { return d.To })
+}
+
+func (all Directions) languages(side func(Direction) string) []string {
+	var codes []string
+	for _, d := range all {
+		if code := side(d); !slices.Contains(codes, code) {
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+// Reach reports whether d leads from one of the sources to another language among the targets, trained or not.
+func (all Directions) Reach(d Direction) bool {
+	return d.From != d.To && slices.Contains(all.Sources(), d.From) && slices.Contains(all.Targets(), d.To)
+}
+
+// Spell returns d with the codes that the directions use. A language that is not read or written,
+// or of which there are several kinds, is left empty.
+func (all Directions) Spell(d Direction) Direction {
+	from, _ := Find(d.From, all.Sources())
+	to, _ := Find(d.To, all.Targets())
+	return Direction{from, to}
+}
