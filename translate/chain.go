@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"cmp"
 	"context"
 	"io"
 
@@ -14,41 +13,41 @@ type Chain struct{ First, Second *Translator }
 
 // Translate is [Translator.Translate] through both models.
 func (c Chain) Translate(ctx context.Context, sentences []string, o Options) ([]string, error) {
-	return best(c.NBest(ctx, sentences, 1, o))
+	lists, err := c.NBest(ctx, sentences, 1, o)
+	return bestTexts(lists), err
 }
 
 // NBest returns the second model's hypotheses for the first one's best.
 func (c Chain) NBest(ctx context.Context, sentences []string, n int, o Options) ([][]Hypothesis, error) {
-	legs, err := c.legs(o, n)
-	if err != nil {
-		return nil, err
-	}
-	return follow(ctx, legs, sentences)
+	return nBestBy(ctx, c, sentences, n, o)
 }
 
 // Stream is [Translator.Stream] through both models.
 func (c Chain) Stream(ctx context.Context, out io.Writer, in io.Reader, o StreamOptions) error {
-	legs, err := c.legs(o.Options, cmp.Or(o.NBest, 1))
+	steps, err := c.steps(o.Options, o.hypotheses())
 	if err != nil {
 		return err
 	}
-	return stream(ctx, legs, out, in, o)
+	return stream(ctx, steps, out, in, o)
 }
 
-func (c Chain) legs(o Options, nBest int) ([]leg, error) {
-	through, err := findBridge(c.First.model, c.Second.model, o.Pivot)
+func (c Chain) steps(o Options, n int) ([]step, error) {
+	through, err := findBridge(c.First.description.Directions, c.Second.description.Directions, o.Pivot)
 	if err != nil {
 		return nil, err
 	}
-	into, outOf := o, o
-	into.To, into.Prefix, outOf.From = through.written, nil, through.read
-	first, err := c.First.leg(into, 1)
+	into := o
+	into.To, into.Prefix = through.written, nil
+	first, err := c.First.newStep(into, 1)
 	if err != nil {
 		return nil, err
 	}
-	second, err := c.Second.leg(outOf, nBest)
+	outOf := o
+	outOf.From = through.read
+	second, err := c.Second.newStep(outOf, n)
 	if err != nil {
 		return nil, err
 	}
-	return []leg{first, second}, checkPivot(o, lang.Direction{From: first.from, To: second.to}, through)
+	whole := lang.Direction{From: first.request.Direction.From, To: second.request.Direction.To}
+	return []step{first, second}, checkPivot(o, whole, through)
 }

@@ -11,11 +11,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/internal/engine"
-	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/model/modeltest"
@@ -101,35 +99,13 @@ func TestGivenPairsScoreAsInTraining(t *testing.T) {
 	}
 }
 
-// firstLogProbs returns the log-probabilities of some first pieces.
-func firstLogProbs(t *testing.T, m *model.Model) (logProbs []float64) {
-	t.Helper()
-	translator := open(t, m)
-	r, err := translator.scoring(Options{To: "it"})
-	check(t, err)
-	d, err := translator.decoders.take(translator.capacity(nil, r))
-	check(t, err)
-	defer translator.decoders.put(d)
-	for piece := range int32(4) {
-		check(t, d.start([][]int32{m.Source(m.BPE.Encode("The cat"), "it")}))
-		offered, err := d.step(model.Step{Last: []int32{m.BOS}, Levels: []int32{kernel.Only(int32(m.Vocabulary) - 1 - piece)}})
-		check(t, err)
-		logProbs = append(logProbs, float64(offered.logProbs[0]))
-	}
-	return logProbs
-}
-
-func TestAnEnsembleIsTheGeometricMeanOfItsMembers(t *testing.T) {
+func TestAnEnsembleHeedsNeitherOrderNorRepeatsAndNeedsLikeMembers(t *testing.T) {
 	var members []*model.Model
-	mean := make([]float64, 4)
-	for _, name := range []string{"gru", "post-norm", "pre-norm"} {
+	for _, name := range []string{"gru", "post-norm"} {
 		m, _ := halfTrained(t, name, "it", "ro")
 		if name == "gru" { // a bilingual member, which reads no tag
 			m = m.With(m.Weights)
 			m.Tagged, m.Directions = false, m.Directions[:1]
-		}
-		for i, logProb := range firstLogProbs(t, m) {
-			mean[i] += logProb / 3
 		}
 		members = append(members, m)
 	}
@@ -138,14 +114,8 @@ func TestAnEnsembleIsTheGeometricMeanOfItsMembers(t *testing.T) {
 		check(t, err)
 		return e
 	}
-	got := firstLogProbs(t, ensemble(members...))
-	for i := range got {
-		if !near(got[i]-got[0], mean[i]-mean[0]) {
-			t.Errorf("got %v, want %v and a constant", got, mean)
-		}
-	}
 	o := Options{To: "it", Alignments: true}
-	for _, m := range members[:2] {
+	for _, m := range members {
 		if got, want := nBest(t, open(t, ensemble(m, m)), sentences, 2, o), nBest(t, open(t, m), sentences, 2, o); !sameHypotheses(got, want) {
 			t.Errorf("a model with itself gives\n%v\nwant\n%v", got, want)
 		}
@@ -206,39 +176,6 @@ func TestAPrefixIsForced(t *testing.T) {
 	}
 }
 
-func TestNoRunOfPiecesRepeats(t *testing.T) {
-	m := modeltest.New(t, modeltest.Architectures["gru"])
-	for id := range int32(m.Vocabulary) {
-		if !utf8.ValidString(m.BPE.Text(id)) { // dropping a stray byte could join two runs
-			m.Weights["output.bias"].Data[id] = -20
-		}
-	}
-	translator := open(t, m)
-	repeated := func(n int, o Options) bool {
-		r, err := translator.resolve(o, 3)
-		check(t, err)
-		segments := newSplitter(m, "it").split(modeltest.Text[0])
-		check(t, translator.decode(t.Context(), segments, r))
-		return slices.ContainsFunc(segments[0].results, func(found result) bool {
-			seen := map[string]bool{}
-			for i := n; i <= len(found.pieces); i++ {
-				seen[string(found.pieces[i-n:i])] = true
-			}
-			return len(seen) < len(found.pieces)-n+1
-		})
-	}
-	for n := 1; n <= 3; n++ {
-		for _, sampling := range []*Sampling{nil, {TopK: 1}} {
-			if !repeated(n, Options{Sampling: sampling}) || repeated(n, Options{Sampling: sampling, NoRepeat: n}) {
-				t.Errorf("runs of %d with sampling %v", n, sampling)
-			}
-		}
-	}
-	if !repeated(2, Options{NoRepeat: 3}) {
-		t.Error("shorter runs were blocked too")
-	}
-}
-
 var unseen = []string{"dog", "A", "The old cat reads near the garden.", "Un libro vede"}
 
 func TestMBRScoresAreExpectedChrF(t *testing.T) {
@@ -274,13 +211,15 @@ func TestMBRScoresAreExpectedChrF(t *testing.T) {
 
 func TestMBRPrefersAgreementAmongLikelyCandidates(t *testing.T) {
 	for gap, want := range map[float64]string{0.01: "a dog runs", 1: "the cat sleeps"} {
-		var candidates []result
+		var candidates []Hypothesis
 		for i, text := range []string{"the cat sleeps", "a dog runs", "a dog runs off", "a dog ran", "猫"} {
-			candidates = append(candidates, result{ended: true, logProb: -gap * float64(i), text: text})
+			likelihood := Likelihood{LogProb: -gap * float64(i), Pieces: 1}
+			candidates = append(candidates, Hypothesis{Text: text, Likelihood: likelihood})
 		}
 		check(t, expectChrF(t.Context(), candidates))
-		if best := slices.MinFunc(candidates, betterFirst); best.text != want {
-			t.Errorf("with log-probabilities %g apart, chose %q from %v", gap, best.text, candidates)
+		best := slices.MaxFunc(candidates, func(a, b Hypothesis) int { return cmp.Compare(a.Score, b.Score) })
+		if best.Text != want {
+			t.Errorf("with log-probabilities %g apart, chose %q from %v", gap, best.Text, candidates)
 		}
 	}
 }

@@ -7,24 +7,23 @@ import (
 	"strings"
 
 	"github.com/tolk-mt/tolk/lang"
-	"github.com/tolk-mt/tolk/model"
 )
 
-// findLanguages spells a source and a target as the model does. A source that is left out stays so.
-func findLanguages(m *model.Model, source, target string) (from, to string, err error) {
-	targets := m.TargetLanguages()
+// findDirection spells a source and a target as the model does. A source that is left out stays so.
+func findDirection(trained lang.Directions, source, target string) (d lang.Direction, err error) {
+	targets := trained.Targets()
 	switch {
 	case target != "":
-		to, err = findLanguage(target, targets, "the model does not translate into")
+		d.To, err = findLanguage(target, targets, "the model does not translate into")
 	case len(targets) == 1:
-		to = targets[0]
+		d.To = targets[0]
 	default:
 		err = fmt.Errorf("the model writes several languages; choose the target from %s", strings.Join(targets, ", "))
 	}
 	if err == nil && source != "" {
-		from, err = findLanguage(source, m.SourceLanguages(), "the model does not translate from")
+		d.From, err = findLanguage(source, trained.Sources(), "the model does not translate from")
 	}
-	return from, to, err
+	return d, err
 }
 
 // findLanguage is [lang.Find] with the words in which to refuse a code that matches none.
@@ -40,8 +39,8 @@ func findLanguage(wanted string, known []string, refusal string) (string, error)
 type bridge struct{ written, read string }
 
 // findBridge refuses a pivot unless the first model writes it and the second reads it.
-func findBridge(first, second *model.Model, pivot string) (b bridge, err error) {
-	written, read := first.TargetLanguages(), second.SourceLanguages()
+func findBridge(first, second lang.Directions, pivot string) (b bridge, err error) {
+	written, read := first.Targets(), second.Sources()
 	readAs := func(code string) []string {
 		return slices.DeleteFunc(slices.Clone(read), func(other string) bool { return !lang.Match(code, other) })
 	}

@@ -67,24 +67,6 @@ func TestLinksFollowTheAttentionOfEitherArchitecture(t *testing.T) {
 	}
 }
 
-func TestLinksCountWordsAcrossSegmentsAndOddSpaces(t *testing.T) {
-	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
-	text := "  The cat\tsees 猫\u00a0the dog. " + strings.Repeat("x", 60) + " A dog runs.  The old school."
-	segments := newSplitter(m, "ro").split(text)
-	for _, s := range segments { // a model that copies
-		copied := result{pieces: s.source[1 : len(s.source)-1]}
-		for j := range copied.pieces {
-			copied.attention = append(copied.attention, make([]float32, len(s.source)))
-			copied.attention[j][j+1] = 1
-		}
-		s.results = []result{copied}
-	}
-	links := link(m.BPE, text, text, segments, 0)
-	if len(segments) < 4 || len(links) != len(strings.Fields(text)) || slices.ContainsFunc(links, func(l align.Link) bool { return l.Source != l.Target }) {
-		t.Errorf("%d segments gave %v", len(segments), links)
-	}
-}
-
 func TestLinksThroughAPivotAreChained(t *testing.T) {
 	first, second := []align.Link{{Source: 2, Target: 0}, {Source: 0, Target: 1}}, []align.Link{{Source: 0, Target: 0}, {Source: 1, Target: 1}, {Source: 0, Target: 2}}
 	if got := string(align.AppendLinks(nil, compose(first, second))); got != "0-1 2-0 2-2" {

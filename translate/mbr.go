@@ -15,21 +15,23 @@ import (
 // weights a beam's poor candidates outvote its best, and with their own probabilities the short ones do.
 const beliefPieces = 10
 
-// rescoreByRisk is minimum-Bayes-risk selection among the candidates of each segment.
-func rescoreByRisk(ctx context.Context, candidates [][]result, threads int) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(threads)
-	for _, own := range candidates {
-		group.Go(func() error { return expectChrF(ctx, own) })
+// byRisk is minimum-Bayes-risk selection among the candidates of each source.
+func byRisk(threads int) rescorer {
+	return func(ctx context.Context, _ []string, candidates [][]Hypothesis) error {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(threads)
+		for _, own := range candidates {
+			group.Go(func() error { return expectChrF(ctx, own) })
+		}
+		return group.Wait()
 	}
-	return group.Wait()
 }
 
-// beliefs returns weights that sum to 1.
-func beliefs(candidates []result) []float64 {
+// beliefs returns weights that sum to 1. They are equal for a system without probabilities.
+func beliefs(candidates []Hypothesis) []float64 {
 	weights, total := make([]float64, len(candidates)), 0.0
 	for i, c := range candidates {
-		weights[i] = beliefPieces * c.logProb / float64(c.length())
+		weights[i] = beliefPieces * c.Likelihood.LogProb / float64(max(1, c.Likelihood.Pieces))
 	}
 	largest := slices.Max(weights)
 	for i := range weights {
@@ -43,11 +45,12 @@ func beliefs(candidates []result) []float64 {
 }
 
 // expectChrF scores each candidate by its weighted mean [balanced] chrF against all of them, itself included.
-func expectChrF(ctx context.Context, candidates []result) error {
+func expectChrF(ctx context.Context, candidates []Hypothesis) error {
 	const chunk = 16 // lines that eval counts on one thread
 	texts, weights := make([]string, len(candidates)), beliefs(candidates)
 	for i, c := range candidates {
-		texts[i], candidates[i].score = c.text, 100*weights[i]
+		texts[i] = c.Text
+		candidates[i].Score = 100 * weights[i]
 	}
 	for i, text := range texts {
 		for first := 0; first < i; first += chunk {
@@ -57,13 +60,13 @@ func expectChrF(ctx context.Context, candidates []result) error {
 				return err
 			}
 			lines, err := chrF.Lines(slices.Repeat([]string{text}, len(others)))
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
 			for j, stats := range lines {
 				likeness := balanced(chrF, stats)
-				candidates[i].score += weights[first+j] * likeness
-				candidates[first+j].score += weights[i] * likeness
+				candidates[i].Score += weights[first+j] * likeness
+				candidates[first+j].Score += weights[i] * likeness
 			}
 		}
 	}

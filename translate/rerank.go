@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/tolk-mt/tolk/translate/system"
 )
 
 // DefaultRerankWeight is that of the reverse model, beside 1 for the forward one.
@@ -20,50 +22,51 @@ type Reranking struct {
 	Weight float64
 }
 
-// reranker is a [Reranking] for one direction.
-type reranker struct {
-	Reranking
-	request
-}
-
-func (k Reranking) resolve(sources []string, to string, batchSize int) (*reranker, error) {
-	switch k.Weight = cmp.Or(k.Weight, DefaultRerankWeight); {
+// rescorer returns the reranking of what forward finds for a request. It is called while forward is in use.
+func (k Reranking) rescorer(forward *Translator, r system.Request) (rescorer, error) {
+	weight := cmp.Or(k.Weight, DefaultRerankWeight)
+	languages := forward.description.SourcesOf(r)
+	switch {
 	case k.Reverse == nil:
 		return nil, errors.New("reranking needs a model of the reverse direction")
-	case !(k.Weight > 0 && k.Weight <= 100):
-		return nil, fmt.Errorf("the reverse model's weight is %g; choose above 0 and up to 100", k.Weight)
-	case len(sources) != 1:
-		return nil, fmt.Errorf("reranking needs the language of the input; choose the source from %s", strings.Join(sources, ", "))
+	case !(weight > 0 && weight <= 100):
+		return nil, fmt.Errorf("the reverse model's weight is %g; choose above 0 and up to 100", weight)
+	case len(languages) != 1:
+		choices := strings.Join(languages, ", ")
+		return nil, fmt.Errorf("reranking needs the language of the input; choose the source from %s", choices)
 	}
-	r, err := k.Reverse.scoring(Options{From: to, To: sources[0], BatchSize: batchSize})
+	back := Options{From: r.Direction.To, To: languages[0], BatchSize: r.BatchSize}
+	reverse, err := k.Reverse.newScoring(back)
 	if err != nil {
-		return nil, fmt.Errorf("reranking needs a model from %s into %s: %w", to, sources[0], err)
+		return nil, fmt.Errorf("reranking needs a model from %s into %s: %w", back.From, back.To, err)
 	}
-	return &reranker{k, r}, nil
+	return func(ctx context.Context, sources []string, candidates [][]Hypothesis) error {
+		if k.Reverse != forward {
+			k.Reverse.inUse.RLock()
+			defer k.Reverse.inUse.RUnlock()
+		}
+		return addReverseScores(ctx, reverse, weight, sources, candidates)
+	}, nil
 }
 
-// rescore is called while forward is in use.
-func (k *reranker) rescore(ctx context.Context, forward *Translator, segments []*segment, candidates [][]result) error {
-	if k.Reverse != forward {
-		k.Reverse.inUse.RLock()
-		defer k.Reverse.inUse.RUnlock()
-	}
-	var translations, sources []string
-	for i, s := range segments {
-		source := forward.model.BPE.Decode(s.source)
-		for _, c := range candidates[i] {
-			translations, sources = append(translations, c.text), append(sources, source)
+func addReverseScores(
+	ctx context.Context, reverse scoring, weight float64, sources []string, candidates [][]Hypothesis,
+) error {
+	var pairs []system.Pair
+	for i, source := range sources {
+		for _, h := range candidates[i] {
+			pairs = append(pairs, system.Pair{Source: h.Text, Target: source})
 		}
 	}
-	back, err := k.Reverse.score(ctx, translations, sources, k.request, func(int) string { return "a candidate for reranking" })
+	scores, err := reverse.score(ctx, pairs, func(int) string { return "a candidate for reranking" })
 	if err != nil {
 		return err
 	}
 	for _, own := range candidates {
 		for j := range own {
-			own[j].score += k.Weight * back[j].Mean()
+			own[j].Score += weight * scores[j].Mean()
 		}
-		back = back[len(own):]
+		scores = scores[len(own):]
 	}
 	return nil
 }

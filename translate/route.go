@@ -2,14 +2,12 @@ package translate
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tolk-mt/tolk/lang"
-	"github.com/tolk-mt/tolk/model"
 )
 
 // Route is how some [Options] are carried out.
@@ -21,23 +19,17 @@ type Route struct {
 	Notice string
 }
 
-// leg is one step of a route.
-type leg struct {
-	translator *Translator
-	request
-}
-
 // Route returns the route that o takes: the one it asks for; else one step, if the direction was
 // trained or its source is not given; else the one that did better on dev data; else a pivot, if there is one.
 func (t *Translator) Route(o Options) (Route, error) {
-	r, err := t.resolve(o, 1)
+	r, err := t.request(o, 1)
 	if err != nil {
 		return Route{}, err
 	}
-	m, d := t.model, lang.Direction{From: r.from, To: r.to}
+	trained, d := t.description.Directions, r.Direction
 	var through bridge
 	if o.Pivot != "" {
-		through, err = findBridge(m, m, o.Pivot)
+		through, err = findBridge(trained, trained, o.Pivot)
 	}
 	if err := cmp.Or(err, checkPivot(o, d, through)); err != nil {
 		return Route{}, err
@@ -45,14 +37,30 @@ func (t *Translator) Route(o Options) (Route, error) {
 	switch {
 	case o.Pivot != "":
 		return Route{Kind: lang.Pivot, Pivot: through.written}, nil
-	case d.From == "" && o.ZeroShot, slices.Contains(m.Directions, d):
+	case d.From == "" && o.ZeroShot, slices.Contains(trained, d):
 		return Route{Kind: lang.Direct}, nil
 	case d.From == "":
-		return Route{Kind: lang.Direct, Notice: unknownSourceNotice(m, d.To)}, nil
+		return Route{Kind: lang.Direct, Notice: unknownSourceNotice(trained, d.To)}, nil
 	case o.ZeroShot:
 		return Route{Kind: lang.ZeroShot}, nil
 	}
-	return defaultRoute(m, d), nil
+	return t.defaultRoute(d), nil
+}
+
+// Routes returns o once for each route that is worth comparing: as it is for a trained direction, and otherwise
+// zero-shot and then through a pivot, if there is one. From and To must be the translator's own codes.
+func (t *Translator) Routes(o Options) []Options {
+	trained, d := t.description.Directions, lang.Direction{From: o.From, To: o.To}
+	if slices.Contains(trained, d) {
+		return []Options{o}
+	}
+	zeroShot, pivoted := o, o
+	zeroShot.ZeroShot = true
+	pivoted.Pivot = lang.PivotFor(trained, d)
+	if pivoted.Pivot == "" {
+		return []Options{zeroShot}
+	}
+	return []Options{zeroShot, pivoted}
 }
 
 func checkPivot(o Options, d lang.Direction, through bridge) error {
@@ -68,26 +76,21 @@ func checkPivot(o Options, d lang.Direction, through bridge) error {
 }
 
 // defaultRoute is for a direction that was not trained.
-func defaultRoute(m *model.Model, d lang.Direction) Route {
-	r, reason := Route{Kind: lang.ZeroShot, Pivot: lang.PivotFor(m.Directions, d)}, "as no dev set compared the routes"
-	if i := slices.IndexFunc(m.Routes, func(chosen model.Route) bool { return chosen.Direction == d }); i >= 0 {
-		r.Pivot, reason = m.Routes[i].Pivot, "which did better on dev data"
-	} else if r.Pivot == "" {
-		reason = "as no language links the two"
+func (t *Translator) defaultRoute(d lang.Direction) Route {
+	w := Group{t}.choose(d)
+	route, name := Route{Kind: lang.ZeroShot}, "the zero-shot route"
+	if w.pivot != "" {
+		route, name = Route{Kind: lang.Pivot, Pivot: w.pivot}, "the pivot through "+w.pivot
 	}
-	way := "the zero-shot route"
-	if r.Pivot != "" {
-		r.Kind, way = lang.Pivot, "the pivot through "+r.Pivot
-	}
-	r.Notice = fmt.Sprintf("%s was not trained; taking %s, %s", d, way, reason)
-	return r
+	route.Notice = fmt.Sprintf("%s was not trained; taking %s, %s", d, name, w.reason)
+	return route
 }
 
 // unknownSourceNotice names the source languages for which one step is not the trained way.
-func unknownSourceNotice(m *model.Model, to string) string {
+func unknownSourceNotice(trained lang.Directions, to string) string {
 	var untrained []string
-	for _, from := range m.SourceLanguages() {
-		if from != to && !slices.Contains(m.Directions, lang.Direction{From: from, To: to}) {
+	for _, from := range trained.Sources() {
+		if from != to && !slices.Contains(trained, lang.Direction{From: from, To: to}) {
 			untrained = append(untrained, from)
 		}
 	}
@@ -98,43 +101,15 @@ func unknownSourceNotice(m *model.Model, to string) string {
 		"name the source to get its default route", to, strings.Join(untrained, ", "))
 }
 
-func (t *Translator) legs(o Options, nBest int) ([]leg, error) {
+func (t *Translator) steps(o Options, n int) ([]step, error) {
 	route, err := t.Route(o)
 	if err != nil {
 		return nil, err
 	}
 	if route.Kind == lang.Pivot {
 		o.Pivot = cmp.Or(o.Pivot, route.Pivot)
-		return Chain{t, t}.legs(o, nBest)
+		return Chain{t, t}.steps(o, n)
 	}
-	only, err := t.leg(o, nBest)
-	return []leg{only}, err
-}
-
-// follow gives each leg the best translations of the one before.
-func follow(ctx context.Context, legs []leg, sentences []string) (lists [][]Hypothesis, err error) {
-	for _, l := range legs {
-		earlier := lists
-		lists, err = l.translator.step(ctx, sentences, l.request)
-		if sentences, err = best(lists, err); err != nil {
-			return nil, err
-		}
-		for i := 0; i < len(earlier) && l.alignments; i++ {
-			for rank, h := range lists[i] {
-				lists[i][rank].Links = compose(earlier[i][0].Links, h.Links)
-			}
-		}
-	}
-	return lists, nil
-}
-
-func best(lists [][]Hypothesis, err error) ([]string, error) {
-	if err != nil {
-		return nil, err
-	}
-	translations := make([]string, len(lists))
-	for i, list := range lists {
-		translations[i] = list[0].Text
-	}
-	return translations, nil
+	only, err := t.newStep(o, n)
+	return []step{only}, err
 }

@@ -8,121 +8,125 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/tolk-mt/tolk/internal/textio"
-	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/translate/system"
 )
 
-// Likelihood is how probable a model finds a given translation.
-type Likelihood struct {
-	// LogProb is the natural logarithm of the probability of all Pieces, which count the end of the sentence.
-	LogProb float64
-	Pieces  int
-}
-
-// Mean returns the log-probability per piece.
-func (l Likelihood) Mean() float64 { return l.LogProb / float64(l.Pieces) }
-
-// Score returns the likelihood of each target given its source. Neither is split into segments. Of
-// the options, only From, To and BatchSize count.
+// Score returns the likelihood of each target given its source. Neither is split into parts. Of
+// the options, only From, To and BatchSize count. The system must be a [system.Scorer].
 func (t *Translator) Score(ctx context.Context, sources, targets []string, o Options) ([]Likelihood, error) {
-	r, err := t.scoring(o)
+	s, err := t.newScoring(o)
 	if err != nil {
 		return nil, err
 	}
 	if len(sources) != len(targets) {
-		return nil, fmt.Errorf("there are %d sources and %d targets; give a target for each source", len(sources), len(targets))
+		return nil, fmt.Errorf("there are %d sources and %d targets; give a target for each source",
+			len(sources), len(targets))
+	}
+	pairs := make([]system.Pair, len(sources))
+	for i := range pairs {
+		pairs[i] = system.Pair{Source: sources[i], Target: targets[i]}
 	}
 	t.inUse.RLock()
 	defer t.inUse.RUnlock()
-	return t.score(ctx, sources, targets, r, func(i int) string { return fmt.Sprint("pair ", i+1) })
+	return s.score(ctx, pairs, func(i int) string { return fmt.Sprint("pair ", i+1) })
 }
 
-// scoring is a search in which each piece is forced, and whose scores are plain log-probabilities.
-func (t *Translator) scoring(o Options) (request, error) {
-	return t.resolve(Options{From: o.From, To: o.To, BatchSize: o.BatchSize, Beam: 1, LengthPenalty: model.PowerPenalty, Alpha: new(0.0)}, 1)
+// scoring is a translator that can score pairs, with options that have been checked.
+type scoring struct {
+	translator *Translator
+	scorer     system.Scorer
+	request    system.Request
 }
 
-// score is called while t is in use. Errors call the i-th pair by name.
-func (t *Translator) score(ctx context.Context, sources, targets []string, r request, name func(i int) string) ([]Likelihood, error) {
-	if t.closed {
+func (t *Translator) newScoring(o Options) (scoring, error) {
+	scorer, ok := t.system.(system.Scorer)
+	if !ok {
+		return scoring{}, cannot("score given translations")
+	}
+	r, err := t.request(Options{From: o.From, To: o.To, BatchSize: o.BatchSize}, 1)
+	return scoring{t, scorer, r}, err
+}
+
+// score is called while the translator is in use. Errors call the i-th pair by name.
+func (s scoring) score(ctx context.Context, pairs []system.Pair, name func(i int) string) ([]Likelihood, error) {
+	if s.translator.closed {
 		return nil, ErrClosed
 	}
-	splitter, segments := newSplitter(t.model, r.to), make([]*segment, len(sources))
-	for i := range segments {
-		if !utf8.ValidString(sources[i]) || !utf8.ValidString(targets[i]) {
+	for i, pair := range pairs {
+		if !utf8.ValidString(pair.Source) || !utf8.ValidString(pair.Target) {
 			return nil, fmt.Errorf("%s is not UTF-8", name(i))
 		}
-		source, target := splitter.encode(t.rewrite(sources[i])), splitter.encode(t.rewrite(targets[i]))
-		if longer := max(len(source), len(target)); longer > MaxGivenPieces {
-			return nil, fmt.Errorf("%s has a side of %d pieces, and the limit is %d; split it into sentences", name(i), longer, MaxGivenPieces)
-		}
-		segments[i] = &segment{source: t.model.Source(source, r.to), forced: t.model.Target(target)}
 	}
-	if err := t.searchAll(ctx, slices.Clone(segments), r); err != nil {
-		return nil, err
+	scores, err := s.scorer.Score(ctx, pairs, s.request)
+	if refused, ok := errors.AsType[*system.PairError](err); ok {
+		return nil, fmt.Errorf("%s %s", name(refused.Index), refused.Problem)
 	}
-	scores := make([]Likelihood, len(segments))
-	for i, s := range segments {
-		scores[i] = Likelihood{s.results[0].score, len(s.forced)}
-	}
-	return scores, nil
+	return scores, err
 }
 
 // ScoreFiles writes a line for each pair of lines in two files: the log-probability, the number of
 // pieces and the mean, with tabs between them. It holds only a bounded part of the files.
-func (t *Translator) ScoreFiles(ctx context.Context, out io.Writer, sourcePath, targetPath string, o Options) (err error) {
-	r, err := t.scoring(o)
+func (t *Translator) ScoreFiles(
+	ctx context.Context, out io.Writer, sourcePath, targetPath string, o Options,
+) (err error) {
+	s, err := t.newScoring(o)
 	if err != nil {
 		return err
 	}
-	var files [2]*textio.Reader
-	for i, path := range []string{sourcePath, targetPath} {
-		if files[i], err = textio.Open(path); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, files[i].Close()) }()
+	source, err := textio.Open(sourcePath)
+	if err != nil {
+		return err
 	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	target, err := textio.Open(targetPath)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, target.Close()) }()
+
 	t.inUse.RLock()
 	defer t.inUse.RUnlock()
-	for writer := bufio.NewWriter(out); ; {
-		first := files[0].Number() + 1
-		sources, targets, err := readPairs(files[0], files[1])
-		if err != nil || len(sources) == 0 {
+	writer := bufio.NewWriter(out)
+	for {
+		first := source.Number() + 1
+		pairs, err := readPairs(source, target)
+		if err != nil || len(pairs) == 0 {
 			return err
 		}
-		scores, err := t.score(ctx, sources, targets, r, func(i int) string { return fmt.Sprintf("line %d of %s and %s", first+i, sourcePath, targetPath) })
+		name := func(i int) string { return fmt.Sprintf("line %d of %s and %s", first+i, sourcePath, targetPath) }
+		scores, err := s.score(ctx, pairs, name)
+		if err != nil {
+			return err
+		}
 		for _, l := range scores {
 			fmt.Fprintf(writer, "%.6f\t%d\t%.6f\n", l.LogProb, l.Pieces, l.Mean())
 		}
-		if err = cmp.Or(err, writer.Flush()); err != nil {
+		if err := writer.Flush(); err != nil {
 			return err
 		}
 	}
 }
 
 // readPairs returns the next chunk of two files.
-func readPairs(source, target *textio.Reader) (sources, targets []string, err error) {
-	for size := 0; len(sources) < chunkLines && size < chunkBytes; size += len(source.Bytes()) + len(target.Bytes()) {
+func readPairs(source, target *textio.Reader) (pairs []system.Pair, err error) {
+	for size := 0; len(pairs) < chunkLines && size < chunkBytes; {
 		hasSource, hasTarget := source.Scan(), target.Scan()
-		if hasSource != hasTarget {
-			longer := source
-			if hasTarget {
-				longer = target
-			}
-			if !restIsBlank(longer) {
-				unequal := textio.UnequalLines(source.Name(), source.Number(), target.Name(), target.Number())
-				return nil, nil, cmp.Or(source.Err(), target.Err(), unequal)
-			}
+		if hasSource && hasTarget {
+			pairs = append(pairs, system.Pair{Source: source.Text(), Target: target.Text()})
+			size += len(source.Bytes()) + len(target.Bytes())
+			continue
 		}
-		if !hasSource || !hasTarget {
-			break
+		sourceGoesOn := hasSource && !restIsBlank(source)
+		targetGoesOn := hasTarget && !restIsBlank(target)
+		if sourceGoesOn || targetGoesOn {
+			err = textio.UnequalLines(source.Name(), source.Number(), target.Name(), target.Number())
 		}
-		sources, targets = append(sources, source.Text()), append(targets, target.Text())
+		break
 	}
-	return sources, targets, cmp.Or(source.Err(), target.Err())
+	return pairs, cmp.Or(source.Err(), target.Err(), err)
 }
 
 // restIsBlank reads from the present line to the end.

@@ -24,6 +24,8 @@ type StreamOptions struct {
 	Notice func(string)
 }
 
+func (o StreamOptions) hypotheses() int { return cmp.Or(o.NBest, 1) }
+
 // The most lines, and about the most bytes, that are sorted by length and translated together.
 const (
 	chunkLines = 8192
@@ -33,47 +35,39 @@ const (
 // Stream writes the translation of each line of in as a line of out, in order. It translates
 // whatever input has arrived without waiting for more, and holds only a bounded part of it.
 func (t *Translator) Stream(ctx context.Context, out io.Writer, in io.Reader, o StreamOptions) error {
-	legs, err := t.legs(o.Options, cmp.Or(o.NBest, 1))
+	steps, err := t.steps(o.Options, o.hypotheses())
 	if err != nil {
 		return err
 	}
-	if route, _ := t.Route(o.Options); route.Notice != "" && o.Notice != nil { // legs has checked the options
+	route, _ := t.Route(o.Options) // steps has checked the options
+	if route.Notice != "" && o.Notice != nil {
 		o.Notice(route.Notice)
 	}
-	return stream(ctx, legs, out, in, o)
+	return stream(ctx, steps, out, in, o)
 }
 
-func stream(ctx context.Context, legs []leg, out io.Writer, in io.Reader, o StreamOptions) error {
+func stream(ctx context.Context, steps []step, out io.Writer, in io.Reader, o StreamOptions) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reader, chunks := textio.NewReader(in, o.Name), make(chan []string)
+	reader := textio.NewReader(in, o.Name)
+	chunks := make(chan []string)
 	go gather(ctx, reader, chunks)
-	writer, number := bufio.NewWriter(out), 0
+
+	writer := bufio.NewWriter(out)
+	prefixedByLine := o.Prefix != nil && o.Prefix.Each != nil
+	done := 0 // lines
 	for chunk := range chunks {
-		for i := 0; o.Sampling != nil && i < len(legs); i++ {
-			sampling := *legs[i].sampling
-			sampling.First = o.Sampling.First + number
-			legs[i].sampling = &sampling
+		if prefixedByLine && done+len(chunk) > len(o.Prefix.Each) {
+			return fmt.Errorf("%s:%d: the prefixes end before this line; give one for each line, blank where there is none",
+				o.Name, len(o.Prefix.Each)+1)
 		}
-		if o.Prefix != nil && o.Prefix.Each != nil && number+len(chunk) > len(o.Prefix.Each) {
-			return fmt.Errorf("%s:%d: the prefixes end before this line; give one for each line, blank where there is none", o.Name, len(o.Prefix.Each)+1)
-		}
-		legs[len(legs)-1].prefix = o.Prefix.part(number, len(chunk))
-		lists, err := follow(ctx, legs, chunk)
+		lists, err := follow(ctx, steps, chunk, done)
 		if err != nil {
 			return err
 		}
 		for _, list := range lists {
-			number++
-			for _, h := range list {
-				if o.NBest > 0 {
-					fmt.Fprintf(writer, "%d\t%.6f\t", number, h.Score)
-				}
-				if o.Alignments && h.Text != "" {
-					h.Text += " ||| " + string(align.AppendLinks(nil, h.Links))
-				}
-				fmt.Fprintln(writer, h.Text)
-			}
+			done++
+			o.write(writer, done, list)
 		}
 		if err := writer.Flush(); err != nil {
 			return err
@@ -82,7 +76,20 @@ func stream(ctx context.Context, legs []leg, out io.Writer, in io.Reader, o Stre
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return cmp.Or(reader.Err(), o.Prefix.check(number))
+	return cmp.Or(reader.Err(), checkPrefixes(o.Prefix, done))
+}
+
+// write writes the hypotheses for the line of the given number.
+func (o StreamOptions) write(writer *bufio.Writer, number int, list []Hypothesis) {
+	for _, h := range list {
+		if o.NBest > 0 {
+			fmt.Fprintf(writer, "%d\t%.6f\t", number, h.Score)
+		}
+		if o.Alignments && h.Text != "" {
+			h.Text += " ||| " + string(align.AppendLinks(nil, h.Links))
+		}
+		fmt.Fprintln(writer, h.Text)
+	}
 }
 
 // patience is how long a chunk waits for more lines, so that a file does not start with a batch of one.
@@ -100,7 +107,8 @@ func gather(ctx context.Context, reader *textio.Reader, chunks chan<- []string) 
 		if len(chunk) == chunkLines || bytes >= chunkBytes {
 			more = nil
 		}
-		if len(chunk) == 0 || waiting != nil && more != nil {
+		mayGrow := waiting != nil && more != nil
+		if len(chunk) == 0 || mayGrow {
 			ready = nil
 		}
 		select {
@@ -109,7 +117,8 @@ func gather(ctx context.Context, reader *textio.Reader, chunks chan<- []string) 
 				waiting = time.After(patience)
 			}
 			if ok {
-				chunk, bytes = append(chunk, line), bytes+len(line)
+				chunk = append(chunk, line)
+				bytes += len(line)
 			} else {
 				lines = nil
 			}

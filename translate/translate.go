@@ -3,95 +3,92 @@ package translate
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/tolk-mt/tolk/align"
 )
 
-// Hypothesis is one translation of a sentence.
-type Hypothesis struct {
-	Text string
-	// Score is the log-probability divided by the length penalty. For text that was translated in
-	// several segments it is their mean, and for blank text 0. After [Options.MBR] it is the
-	// expected chrF instead, and [Reranking] adds to it.
-	Score float64
-	// Links, if asked for, join each word of Text to the source word that the model attended to
-	// most. Words are what white space separates.
-	Links []align.Link
-	// Attention comes with Links, one for each segment. Through a pivot it is that of the second step.
-	Attention []Attention
-}
-
 // Translate returns the translation of each sentence, in order. Blank text stays blank. Text
-// beyond the length that the model was trained on is translated in segments, and a line feed in it is kept.
+// beyond the length that a model was trained on is translated in parts, and a line feed in it is kept.
 func (t *Translator) Translate(ctx context.Context, sentences []string, o Options) ([]string, error) {
-	return best(t.NBest(ctx, sentences, 1, o))
+	lists, err := t.NBest(ctx, sentences, 1, o)
+	return bestTexts(lists), err
 }
 
-// NBest is [Translator.Translate] with n different hypotheses for each sentence, best first; blank text
+// NBest is [Translator.Translate] with up to n different hypotheses for each sentence, best first; blank text
 // has one, and samples may coincide. Through a pivot they are those of the second step, for the best of the first.
 func (t *Translator) NBest(ctx context.Context, sentences []string, n int, o Options) ([][]Hypothesis, error) {
-	legs, err := t.legs(o, n)
+	return nBestBy(ctx, t, sentences, n, o)
+}
+
+// router is a [Translator] or a [Chain].
+type router interface {
+	// steps checks options, and returns the steps that give n hypotheses by them.
+	steps(o Options, n int) ([]step, error)
+}
+
+func nBestBy(ctx context.Context, r router, sentences []string, n int, o Options) ([][]Hypothesis, error) {
+	steps, err := r.steps(o, n)
 	if err != nil {
 		return nil, err
 	}
-	return follow(ctx, legs, sentences)
-}
-
-// step translates once.
-func (t *Translator) step(ctx context.Context, sentences []string, r request) ([][]Hypothesis, error) {
-	t.inUse.RLock()
-	defer t.inUse.RUnlock()
-	if t.closed {
-		return nil, ErrClosed
-	}
-	if err := r.prefix.check(len(sentences)); err != nil {
+	if err := checkPrefixes(o.Prefix, len(sentences)); err != nil {
 		return nil, err
 	}
-	splitter, prefixes := newSplitter(t.model, r.to), t.newPrefixer()
-	lines := make([][][]*segment, len(sentences)) // by sentence and line
-	var all []*segment
-	for i, sentence := range sentences {
-		if !utf8.ValidString(sentence) {
-			return nil, fmt.Errorf("sentence %d is not UTF-8", i+1)
-		}
-		first := len(all)
-		for line := range strings.SplitSeq(sentence, "\n") {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			segments := splitter.split(t.rewrite(line))
-			lines[i], all = append(lines[i], segments), append(all, segments...)
-		}
-		r.sampling.seed(all[first:], i)
-		if err := r.prefix.force(all[first:], i, prefixes); err != nil {
+	return follow(ctx, steps, sentences, 0)
+}
+
+func checkPrefixes(p *Prefix, sentences int) error {
+	if p == nil || p.Each == nil || len(p.Each) == sentences {
+		return nil
+	}
+	return fmt.Errorf("there are %d prefixes for %d sentences; give one for each, blank where there is none",
+		len(p.Each), sentences)
+}
+
+// follow gives each step the best translations of the one before. The first sentence has the given place.
+func follow(ctx context.Context, steps []step, sentences []string, first int) ([][]Hypothesis, error) {
+	var earlier [][]Hypothesis
+	for _, s := range steps {
+		lists, err := s.take(ctx, sentences, first)
+		if err != nil {
 			return nil, err
 		}
-	}
-	if err := t.decode(ctx, all, r); err != nil {
-		return nil, err
-	}
-	if err := t.choose(ctx, all, r); err != nil {
-		return nil, err
-	}
-	lists := make([][]Hypothesis, len(sentences))
-	for i := range lists {
-		lists[i] = join(lines[i])
-		if r.alignments {
-			addLinks(t.model.BPE, t.rewrite(sentences[i]), slices.Concat(lines[i]...), lists[i])
+		if earlier != nil && s.request.Alignments {
+			for i, list := range lists {
+				for rank := range list {
+					list[rank].Links = compose(earlier[i][0].Links, list[rank].Links)
+				}
+			}
 		}
+		earlier, sentences = lists, bestTexts(lists)
 	}
-	return lists, ctx.Err()
+	return earlier, nil
 }
 
-// decode gives each segment its results.
-func (t *Translator) decode(ctx context.Context, segments []*segment, r request) error {
-	if r.sampling == nil {
-		return t.searchAll(ctx, segments, r)
+// bestTexts returns nil for nil.
+func bestTexts(lists [][]Hypothesis) []string {
+	if lists == nil {
+		return nil
 	}
-	one := r
-	one.nBest = 1
-	return drawAll(segments, r.nBest, func(copies []*segment) error { return t.searchAll(ctx, copies, one) })
+	texts := make([]string, len(lists))
+	for i, list := range lists {
+		texts[i] = list[0].Text
+	}
+	return texts
+}
+
+// compose follows each link of a second translation back through the first.
+func compose(first, second []align.Link) []align.Link {
+	origins := map[int]int{}
+	for _, l := range first {
+		origins[l.Target] = l.Source
+	}
+	var links []align.Link
+	for _, l := range second {
+		if origin, ok := origins[l.Source]; ok {
+			links = append(links, align.Link{Source: origin, Target: l.Target})
+		}
+	}
+	align.SortLinks(links)
+	return links
 }

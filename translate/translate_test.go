@@ -13,11 +13,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"unicode/utf8"
-
-	"pgregory.net/rapid"
 
 	"github.com/tolk-mt/tolk/internal/engine/cpu"
+	_ "github.com/tolk-mt/tolk/internal/seeded"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/model/modeltest"
 	"github.com/tolk-mt/tolk/train/learn"
@@ -74,25 +72,24 @@ var sentences = append([]string{"dog", "", "A", "The old cat reads near the gard
 func TestScoresEqualTheTrainingGraphs(t *testing.T) {
 	for name := range modeltest.Architectures {
 		m, learner := halfTrained(t, name)
-		translator := open(t, m)
-		r, err := translator.resolve(Options{}, 4)
-		check(t, err)
-		var segments []*segment
-		for _, line := range modeltest.Text {
-			segments = append(segments, newSplitter(m, "it").split(line)...)
+		ids := func(pieces []string) [][]int32 {
+			sentence := make([]int32, len(pieces))
+			for i, piece := range pieces {
+				sentence[i], _ = m.BPE.ID(piece)
+			}
+			return [][]int32{sentence}
 		}
-		check(t, translator.searchAll(t.Context(), segments, r))
 		compared := 0
-		for _, s := range segments {
-			for _, found := range s.results {
-				if len(found.pieces) == r.MaxLength(len(s.source)) {
-					continue
-				}
-				loss, err := learner.Loss([][]int32{s.source}, [][]int32{m.Target(found.pieces)})
-				check(t, err)
-				if compared++; !(math.Abs(loss+found.score) < 1e-4) {
-					t.Errorf("%s: search scores %g where the loss is %g", name, found.score, loss)
-				}
+		for _, h := range slices.Concat(nBest(t, open(t, m), modeltest.Text, 4, Options{Alignments: true})...) {
+			pieces := h.Attention[0]
+			if ended := slices.Contains(pieces.Target, "</s>"); !ended || len(h.Attention) > 1 {
+				continue
+			}
+			loss, err := learner.Loss(ids(pieces.Source), ids(pieces.Target))
+			check(t, err)
+			compared++
+			if !(math.Abs(loss+h.Score) < 1e-4) || !near(h.Likelihood.Mean(), h.Score) {
+				t.Errorf("%s: search scores %g and %+v where the loss is %g", name, h.Score, h.Likelihood, loss)
 			}
 		}
 		if compared < 10 {
@@ -146,22 +143,6 @@ func TestBadOptionsNameTheChoices(t *testing.T) {
 	}
 }
 
-func TestAnUntrainedModelStillWritesOneCleanLine(t *testing.T) {
-	m := modeltest.New(t, modeltest.Architectures["gru"])
-	for id, class := range classify(m) {
-		if class != classVisible {
-			m.Weights["output.bias"].Data[id] = 20
-		}
-	}
-	for _, beam := range []int{1, m.Vocabulary + 10} {
-		for _, h := range nBest(t, open(t, m), []string{"A"}, beam, Options{Beam: beam})[0] {
-			if h.Text == "" || strings.ContainsAny(h.Text, "\r\n") || !utf8.ValidString(h.Text) {
-				t.Fatalf("a beam of %d wrote %q", beam, h.Text)
-			}
-		}
-	}
-}
-
 func TestAParagraphIsTranslatedSentenceBySentence(t *testing.T) {
 	m, _ := halfTrained(t, "pre-norm")
 	translator := open(t, m)
@@ -174,22 +155,6 @@ func TestAParagraphIsTranslatedSentenceBySentence(t *testing.T) {
 	if !slices.Equal(got, []string{want, "", parts[0] + "\n\n" + parts[1]}) {
 		t.Errorf("got %.200q", got)
 	}
-}
-
-func TestSplittingLosesNothing(t *testing.T) {
-	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
-	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SampledFrom([]string{"cat", "The ", ". ", " ", "猫", "。", "😀", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "</s>"})
-		line, kept := strings.Join(rapid.SliceOfN(words, 0, 80).Draw(t, "words"), ""), ""
-		for _, s := range newSplitter(m, "ro").split(line) {
-			if kept += m.BPE.Decode(s.source); len(s.source) > m.LongestSource || len(s.source) < 3 {
-				t.Fatalf("a segment has %d pieces", len(s.source))
-			}
-		}
-		if strings.ReplaceAll(kept, " ", "") != strings.ReplaceAll(line, " ", "") {
-			t.Fatalf("%q became %q", line, kept)
-		}
-	})
 }
 
 func TestConcurrentCallsCancellationAndClose(t *testing.T) {

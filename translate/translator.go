@@ -1,109 +1,92 @@
-// Package translate runs trained models.
+// Package translate runs trained models, and any other [System].
 //
-// A [Translator] is safe for concurrent use. On a CPU, the translation of a sentence depends on
-// nothing but the model, the sentence and the [Options]: not on the other sentences, the batch size
-// or the number of threads.
+// A [Translator] finds a system's codes for the languages that it is asked for, and takes a route: one step, or two
+// through a pivot. It can choose among candidates, by MBR or with a reverse model, and translate a stream of lines.
+// A [Chain] pivots through two translators, and a [Group] finds the route among several.
+//
+// All are safe for concurrent use. With a neural model on a CPU, the translation of a sentence depends on nothing
+// but the model, the sentence and the [Options]: not on the other sentences, the batch size or the number of threads.
 package translate
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
+	"io"
 	"runtime"
-	"slices"
 	"sync"
 
-	"github.com/tolk-mt/tolk/internal/engine"
-	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/model"
-	"github.com/tolk-mt/tolk/model/shortlist"
-	"github.com/tolk-mt/tolk/model/weights"
+	"github.com/tolk-mt/tolk/translate/system"
+)
+
+// These types are shared with the systems.
+type (
+	// System is a kind of translator.
+	System = system.System
+	// Hypothesis is one translation of a sentence.
+	Hypothesis = system.Hypothesis
+	// Likelihood is how probable a model finds a translation.
+	Likelihood = system.Likelihood
+	// Sampling draws translations at random.
+	Sampling = system.Sampling
+	// Prefix is text that translations must begin with.
+	Prefix = system.Prefix
 )
 
 // ErrClosed is what a [Translator] returns after Close.
 var ErrClosed = errors.New("the translator is closed")
 
-// Translator is a model on a device.
+// Translator is a [System] in use.
 type Translator struct {
-	model   *model.Model
-	rewrite func(string) string
-	classes []int32
-
-	device  kernel.Device
-	limits  kernel.Limits
-	threads int // for work on the host
-	weights *weights.Resident
-	// shortlist reads the model folder's, once.
-	shortlist func() (shortlist.Shortlist, error)
-	lanes     *lanes
-	decoders  *pool
+	system      System
+	description system.Description
+	threads     int // for the choice among candidates
 
 	inUse  sync.RWMutex // read-locked by each call
 	closed bool
 }
 
-// Setting chooses where a [Translator] runs.
-type Setting func(*engine.Options)
+// FromSystem returns a translator that owns a system: closing it closes the system, if that is an [io.Closer].
+func FromSystem(s System) *Translator {
+	return &Translator{system: s, description: s.Describe(), threads: runtime.GOMAXPROCS(0)}
+}
 
-// WithDevice chooses "auto" (the default), "cpu" or "cuda[:N]".
-func WithDevice(name string) Setting { return func(o *engine.Options) { o.Device = name } }
+// Describe returns the system's directions and abilities, which the caller must not change.
+func (t *Translator) Describe() system.Description { return t.description }
 
-// WithThreads limits the CPU threads. The default is one for each core.
-func WithThreads(threads int) Setting { return func(o *engine.Options) { o.Threads = threads } }
-
-// WithPrecision chooses "float32", "int8" on a CPU, "fp16" on a GPU, or "bf16" on either if it has the
-// instructions. The default is float32 on a CPU, and a GPU's fastest.
-func WithPrecision(name string) Setting { return func(o *engine.Options) { o.Precision = name } }
-
-// WithNotices passes on what a user should know about the choice of device, such as a GPU that is not used.
-func WithNotices(notice func(string)) Setting { return func(o *engine.Options) { o.Notice = notice } }
-
-// New copies a model's weights to a device.
-func New(m *model.Model, chosen ...Setting) (*Translator, error) {
-	options := engine.Options{Inference: true}
-	for _, choose := range chosen {
-		choose(&options)
+// Model returns the description and subwords of a neural model, or nil.
+func (t *Translator) Model() *model.Model {
+	if s, ok := t.system.(interface{ Model() *model.Model }); ok {
+		return s.Model()
 	}
-	rewrite, err := m.Text.Compile()
-	if err != nil {
-		return nil, err
-	}
-	device, err := engine.Open(options)
-	if err != nil {
-		return nil, err
-	}
-	t := &Translator{model: m.With(nil), rewrite: rewrite, classes: classify(m), device: device, limits: device.Limits()}
-	t.threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
-	t.shortlist = func() (shortlist.Shortlist, error) { return readShortlist(nil, t.model) }
-	t.lanes = &lanes{count: t.limits.Lanes}
-	// There is room for every lane to alternate between two kinds of search, and a little more.
-	t.decoders = &pool{build: t.newDecoder, mostDecoders: 2*t.limits.Lanes + 2, mostBytes: t.limits.Memory / 4}
-	if t.weights, err = weights.Place(device, m); err != nil {
-		return nil, errors.Join(err, device.Close())
-	}
-	return t, nil
+	return nil
+}
+
+// Device describes what the translator runs on.
+func (t *Translator) Device() string { return t.description.Device }
+
+// Trainable is a system whose weights can be replaced.
+type Trainable interface {
+	// SetWeights is never called beside another of the system's methods.
+	SetWeights(m *model.Model) error
 }
 
 // SetWeights takes the weights of a model that differs from the translator's in nothing else, such as a
 // later one of the same training. That is much quicker than a new translator. It waits for the calls in progress.
 func (t *Translator) SetWeights(m *model.Model) error {
+	trainable, ok := t.system.(Trainable)
+	if !ok {
+		return cannot("take new weights")
+	}
 	t.inUse.Lock()
 	defer t.inUse.Unlock()
 	if t.closed {
 		return ErrClosed
 	}
-	if !slices.Equal(m.Declared(), t.model.Declared()) {
-		return errors.New("the weights are those of another architecture or vocabulary; make a new translator for them")
-	}
-	return t.weights.Upload(t.device, m)
+	return trainable.SetWeights(m)
 }
 
-// Model returns the model's description and subwords. Its weights are on the device, not in it.
-func (t *Translator) Model() *model.Model { return t.model }
-
-// Device describes what the translator runs on.
-func (t *Translator) Device() string { return t.device.Name() }
-
-// Close waits for the calls in progress and frees the device.
+// Close waits for the calls in progress and frees what the system holds.
 func (t *Translator) Close() error {
 	t.inUse.Lock()
 	defer t.inUse.Unlock()
@@ -111,7 +94,14 @@ func (t *Translator) Close() error {
 		return nil
 	}
 	t.closed = true
-	t.decoders.close()
-	t.weights.Free()
-	return t.device.Close()
+	if closer, ok := t.system.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// cannot refuses what a system lacks. The error is an [errors.ErrUnsupported].
+func cannot(ability system.Ability) error {
+	return fmt.Errorf("%w: this kind of model cannot %s; do without that, or use a neural model",
+		errors.ErrUnsupported, ability)
 }

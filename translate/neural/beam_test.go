@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"cmp"
@@ -71,7 +71,8 @@ func (m *toy) step(rows model.Step) (choices, error) {
 		pieces = slices.DeleteFunc(pieces, func(p int32) bool { return toyClasses[p] > levels[i] })
 		slices.SortFunc(pieces, func(a, b int32) int { return cmp.Compare(logProbs[b], logProbs[a]) })
 		for _, piece := range append(pieces, -1, -1, -1)[:offered.each] {
-			offered.pieces, offered.logProbs = append(offered.pieces, piece), append(offered.logProbs, logProbs[max(0, piece)])
+			offered.pieces = append(offered.pieces, piece)
+			offered.logProbs = append(offered.logProbs, logProbs[max(0, piece)])
 		}
 	}
 	return offered, nil
@@ -111,13 +112,24 @@ func spellWithoutBlanks(pieces []int32, _ int) ([]int32, string) {
 
 type speller = func([]int32, int) ([]int32, string)
 
-func searchToy(t interface{ Fatal(...any) }, m *toy, search model.Search, nBest int, spell speller) []*segment {
-	segments := []*segment{{source: []int32{7}}, {source: []int32{8}}, {source: []int32{9}}}
+func searchToy(t interface{ Fatal(...any) }, m *toy, search model.Search, nBest int, spell speller) []*part {
+	parts := []*part{{source: []int32{7}}, {source: []int32{8}}, {source: []int32{9}}}
 	r := rules{Search: search, nBest: nBest, bos: toyControl, classes: toyClasses, spell: spell}
-	if err := searchBatch(context.Background(), m, segments, r); err != nil {
+	if err := searchBatch(context.Background(), m, parts, r); err != nil {
 		t.Fatal(err)
 	}
-	return segments
+	return parts
+}
+
+func bestOfEachText(sorted []result) (kept []result) {
+	seen := map[string]bool{}
+	for _, r := range sorted {
+		if !seen[r.text] {
+			kept = append(kept, r)
+		}
+		seen[r.text] = true
+	}
+	return kept
 }
 
 func TestAWideBeamAgreesWithExhaustiveSearch(t *testing.T) {
@@ -135,8 +147,9 @@ func TestAWideBeamAgreesWithExhaustiveSearch(t *testing.T) {
 			for i := range want {
 				_, want[i].text = spell(want[i].pieces, 0)
 			}
-			want = distinct(&segment{results: want})
-			if !slices.EqualFunc(s.results, want[:nBest], func(a, b result) bool { return slices.Equal(a.pieces, b.pieces) && a.score == b.score }) {
+			want = bestOfEachText(want)
+			same := func(a, b result) bool { return slices.Equal(a.pieces, b.pieces) && a.score == b.score }
+			if !slices.EqualFunc(s.results, want[:nBest], same) {
 				t.Fatalf("got %v, want %v", s.results, want[:nBest])
 			}
 		}
@@ -158,7 +171,8 @@ func TestOutputIsNeitherEmptyNorEndless(t *testing.T) {
 }
 
 func TestPenalties(t *testing.T) {
-	power, gnmt := model.Search{LengthPenalty: model.PowerPenalty, Alpha: 0.5}, model.Search{LengthPenalty: model.GNMTPenalty, Alpha: 2}
+	power := model.Search{LengthPenalty: model.PowerPenalty, Alpha: 0.5}
+	gnmt := model.Search{LengthPenalty: model.GNMTPenalty, Alpha: 2}
 	if power.Penalty(9) != 3 || gnmt.Penalty(13) != 9 {
 		t.Errorf("got %g and %g", power.Penalty(9), gnmt.Penalty(13))
 	}

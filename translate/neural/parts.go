@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"strings"
@@ -9,10 +9,11 @@ import (
 
 	"github.com/tolk-mt/tolk/bpe"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/translate/system"
 )
 
-// segment is a stretch of a line that the model translates in one go.
-type segment struct {
+// part is a line, or as much of one as the model translates in one go.
+type part struct {
 	source []int32 // framed
 	// forced is how its translation begins or, with the end of the sentence, all of it.
 	forced []int32
@@ -23,13 +24,13 @@ type segment struct {
 }
 
 // result returns the result of the given rank, or the last.
-func (s *segment) result(rank int) result { return s.results[min(rank, len(s.results)-1)] }
+func (p *part) result(rank int) result { return p.results[min(rank, len(p.results)-1)] }
 
-// longestSource returns the most pieces in a framed segment: the trained length, or a few words
+// longestSource returns the most pieces in a framed part: the trained length, or a few words
 // where a model has seen fewer.
 func longestSource(m *model.Model) int { return max(m.LongestSource, 8) }
 
-// splitter cuts lines into segments.
+// splitter cuts lines into parts.
 type splitter struct {
 	model   *model.Model
 	encoder *bpe.Encoder
@@ -42,31 +43,32 @@ func newSplitter(m *model.Model, to string) *splitter {
 }
 
 // split keeps a line whole if the model was trained on its length. Otherwise it cuts it into
-// sentences, and a sentence that is still too long into even parts. A blank line has no segments.
-func (s *splitter) split(line string) []*segment {
+// sentences, and a sentence that is still too long into even parts. A blank line has no parts.
+func (s *splitter) split(line string) []*part {
 	if pieces := s.encode(line); len(pieces) <= s.longest {
 		return s.cut(nil, pieces)
 	}
-	var segments []*segment
+	var parts []*part
 	for state := -1; line != ""; {
 		var sentence string
 		sentence, line, state = uniseg.FirstSentenceInString(line, state)
-		segments = s.cut(segments, s.encode(sentence))
+		parts = s.cut(parts, s.encode(sentence))
 	}
-	return segments
+	return parts
 }
 
 func (s *splitter) encode(text string) []int32 { return s.encoder.Append(nil, strings.TrimSpace(text)) }
 
-func (s *splitter) cut(segments []*segment, pieces []int32) []*segment {
+func (s *splitter) cut(parts []*part, pieces []int32) []*part {
 	for len(pieces) > 0 {
 		end := len(pieces)
-		if parts := (end + s.longest - 1) / s.longest; parts > 1 {
-			end = s.boundary(pieces, (end+parts-1)/parts)
+		if count := ceilDiv(end, s.longest); count > 1 {
+			end = s.boundary(pieces, ceilDiv(end, count))
 		}
-		segments, pieces = append(segments, &segment{source: s.model.Source(pieces[:end], s.to)}), pieces[end:]
+		parts = append(parts, &part{source: s.model.Source(pieces[:end], s.to)})
+		pieces = pieces[end:]
 	}
-	return segments
+	return parts
 }
 
 // boundary returns the last place up to most where a word starts, or failing that a character.
@@ -81,32 +83,36 @@ func (s *splitter) boundary(pieces []int32, most int) int {
 	return most
 }
 
-// join puts the segments of some lines back together. The i-th hypothesis takes the i-th result of
-// each segment, or its last.
-func join(lines [][]*segment) []Hypothesis {
-	count, segments := 1, 0
+// join puts the parts of some lines back together. The i-th hypothesis takes the i-th result of
+// each part, or its last.
+func join(lines [][]*part) []system.Hypothesis {
+	count, parts := 1, 0
 	for _, line := range lines {
-		for _, s := range line {
-			count, segments = max(count, len(s.results)), segments+1
+		parts += len(line)
+		for _, p := range line {
+			count = max(count, len(p.results))
 		}
 	}
-	hypotheses := make([]Hypothesis, count)
-	for i := range hypotheses {
+	hypotheses := make([]system.Hypothesis, count)
+	for rank := range hypotheses {
+		h := &hypotheses[rank]
 		var text strings.Builder
 		for number, line := range lines {
 			if number > 0 {
 				text.WriteByte('\n')
 			}
-			for j, s := range line {
-				r := s.result(i)
-				if j > 0 && wantsSpace(text.String()) {
+			for i, p := range line {
+				if i > 0 && wantsSpace(text.String()) {
 					text.WriteByte(' ')
 				}
+				r := p.result(rank)
 				text.WriteString(r.text)
-				hypotheses[i].Score += r.score / float64(segments)
+				h.Score += r.score / float64(parts)
+				h.Likelihood.LogProb += r.logProb
+				h.Likelihood.Pieces += r.length()
 			}
 		}
-		hypotheses[i].Text = text.String()
+		h.Text = text.String()
 	}
 	return hypotheses
 }
@@ -114,5 +120,6 @@ func join(lines [][]*segment) []Hypothesis {
 // wantsSpace is false after Chinese and Japanese, which put none between sentences.
 func wantsSpace(before string) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
-	return !unicode.In(last, unicode.Han, unicode.Hiragana, unicode.Katakana) && !strings.ContainsRune("。！？，、」』", last)
+	unspacedLetter := unicode.In(last, unicode.Han, unicode.Hiragana, unicode.Katakana)
+	return !unspacedLetter && !strings.ContainsRune("。！？，、」』", last)
 }

@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"cmp"
@@ -46,12 +46,12 @@ type rules struct {
 // step's work then grows with the beam, and not with its square.
 const mostChoices = 100
 
-// limit returns the most pieces in a segment's translation.
-func (r rules) limit(s *segment) int {
-	if n := len(s.forced); n > 0 && r.classes[s.forced[n-1]] == classEnd {
+// limit returns the most pieces in a part's translation.
+func (r rules) limit(p *part) int {
+	if n := len(p.forced); n > 0 && r.classes[p.forced[n-1]] == classEnd {
 		return n
 	}
-	return len(s.forced) + s.completion.longest() + r.MaxLength(len(s.source))
+	return len(p.forced) + p.completion.longest() + r.MaxLength(len(p.source))
 }
 
 // result is a complete hypothesis.
@@ -86,52 +86,49 @@ type hypothesis struct {
 	completion *completion
 }
 
-// beam is the search for one segment. Each hypothesis that ends narrows it by one, so that a
+// beam is the search for one part. Each hypothesis that ends narrows it by one, so that a
 // likely translation is never crowded out by unlikely ones that ended sooner.
 type beam struct {
-	*segment
+	*part
 	limit, width int
 	live         []hypothesis
 	// scores holds the best score of each text that has been a result.
 	scores map[string]float64
 }
 
-// searchBatch gives each segment its results. A segment leaves the batch when its beam is empty.
-func searchBatch(ctx context.Context, s stepper, segments []*segment, r rules) error {
-	beams, sources := make([]*beam, len(segments)), make([][]int32, len(segments))
-	for i, seg := range segments {
-		beams[i] = &beam{segment: seg, limit: r.limit(seg), width: r.Beam, scores: map[string]float64{}}
-		beams[i].live = []hypothesis{{piece: r.bos, completion: seg.completion}}
-		sources[i] = seg.source
+// searchBatch gives each part its results. A part leaves the batch when its beam is empty.
+func searchBatch(ctx context.Context, s stepper, parts []*part, r rules) error {
+	beams := make([]*beam, len(parts))
+	sources := make([][]int32, len(parts))
+	for i, p := range parts {
+		beams[i] = &beam{part: p, limit: r.limit(p), width: r.Beam, scores: map[string]float64{}}
+		beams[i].live = []hypothesis{{piece: r.bos, completion: p.completion}}
+		sources[i] = p.source
 	}
 	if err := s.start(sources); err != nil {
 		return err
 	}
-	var next model.Step
+	var rows model.Step
 	var parents []int
 	for length := 1; len(beams) > 0; length++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		next, parents = model.Step{Last: next.Last[:0], Levels: next.Levels[:0], Keys: next.Keys[:0], Banned: next.Banned[:0]}, parents[:0]
+		rows = model.Step{Last: rows.Last[:0], Levels: rows.Levels[:0], Keys: rows.Keys[:0], Banned: rows.Banned[:0]}
 		for _, b := range beams {
-			for _, h := range b.live {
-				next.Last, next.Levels = append(next.Last, h.piece), append(next.Levels, b.level(h, length))
-				next.Keys = append(next.Keys, int32(model.Noise(b.seed, uint64(length))))
-				if r.banning {
-					next.Banned = append(next.Banned, b.banned(h, length, r))
-				}
-			}
+			b.addRows(&rows, length, r)
 		}
-		offered, err := s.step(next)
+		offered, err := s.step(rows)
 		if err != nil {
 			return err
 		}
+		parents = parents[:0]
 		firstRow := 0
 		for _, b := range beams {
-			rows := len(b.live)
-			b.advance(newExtensions(b.live, offered, firstRow), length, r)
-			if firstRow += rows; len(b.live) == 0 && len(b.results) == 0 {
+			candidates := newExtensions(b.live, offered, firstRow)
+			firstRow += len(b.live)
+			b.advance(candidates, length, r)
+			if len(b.live) == 0 && len(b.results) == 0 {
 				return errors.New("the model gives no piece a probability; its weights have overflowed")
 			}
 			for _, h := range b.live {
@@ -142,6 +139,18 @@ func searchBatch(ctx context.Context, s stepper, segments []*segment, r rules) e
 		s.reorder(parents)
 	}
 	return nil
+}
+
+// addRows adds the live hypotheses to the step that chooses their length-th piece.
+func (b *beam) addRows(rows *model.Step, length int, r rules) {
+	for _, h := range b.live {
+		rows.Last = append(rows.Last, h.piece)
+		rows.Levels = append(rows.Levels, b.level(h, length))
+		rows.Keys = append(rows.Keys, int32(model.Noise(b.seed, uint64(length))))
+		if r.banning {
+			rows.Banned = append(rows.Banned, b.banned(h, length, r))
+		}
+	}
 }
 
 // level lets a translation open with one blank piece, as a word may need, and end once it shows something.
@@ -245,7 +254,8 @@ func (b *beam) add(done result) (isNew bool) {
 	if known {
 		b.results = slices.DeleteFunc(b.results, func(other result) bool { return other.text == done.text })
 	}
-	b.scores[done.text], b.results = done.score, append(b.results, done)
+	b.scores[done.text] = done.score
+	b.results = append(b.results, done)
 	return !known
 }
 

@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"context"

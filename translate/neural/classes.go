@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"slices"
@@ -38,9 +38,9 @@ func classify(m *model.Model) []int32 {
 func isControl(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }
 
 // spell returns a translation's pieces as they are written, of which the first are given, and their text.
-func (t *Translator) spell(pieces []int32, given int) ([]int32, string) {
-	pieces = withoutStrayBytes(t.model.BPE, pieces, given)
-	return pieces, strings.TrimSpace(t.model.BPE.Decode(pieces))
+func (s *System) spell(pieces []int32, given int) ([]int32, string) {
+	pieces = withoutStrayBytes(s.model.BPE, pieces, given)
+	return pieces, strings.TrimSpace(s.model.BPE.Decode(pieces))
 }
 
 // withoutStrayBytes drops the byte pieces that together spell a control character, or no character:
@@ -62,7 +62,8 @@ func withoutStrayBytes(subwords *bpe.Model, pieces []int32, given int) []int32 {
 			run = append(run, subwords.Text(rest[len(run)])[0])
 		}
 		character, size := utf8.DecodeRune(run)
-		if len(run) == 0 || size > 1 && !isControl(character) {
+		spellsCharacter := size > 1 && !isControl(character)
+		if len(run) == 0 || spellsCharacter {
 			kept = append(kept, rest[:max(1, size)]...)
 		}
 		rest = rest[max(1, size):]

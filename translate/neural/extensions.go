@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"container/heap"
@@ -49,7 +49,8 @@ func (e *extensions) next() (h hypothesis, found bool) {
 	e.heads[0] = e.head(best.live, best.rank+1)
 	heap.Fix(e, 0)
 	piece := e.offered.pieces[e.index(best.live, best.rank)]
-	return hypothesis{before: &e.live[best.live], row: e.firstRow + best.live, piece: piece, logProb: best.logProb}, true
+	row := e.firstRow + best.live
+	return hypothesis{before: &e.live[best.live], row: row, piece: piece, logProb: best.logProb}, true
 }
 
 func (e *extensions) Len() int      { return len(e.heads) }
@@ -58,7 +59,10 @@ func (e *extensions) Push(x any)    { e.heads = append(e.heads, x.(head)) }
 
 func (e *extensions) Less(i, j int) bool {
 	a, b := e.heads[i], e.heads[j]
-	return a.logProb > b.logProb || a.logProb == b.logProb && a.live < b.live
+	if a.logProb == b.logProb {
+		return a.live < b.live
+	}
+	return a.logProb > b.logProb
 }
 
 func (e *extensions) Pop() any {

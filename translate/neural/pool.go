@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"slices"
@@ -56,7 +56,8 @@ func (p *pool) reuse(need model.DecodingCapacity) *decoder {
 func (p *pool) admit(d *decoder) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.open, p.bytes = p.open+1, p.bytes+d.plan.Bytes()
+	p.open++
+	p.bytes += d.plan.Bytes()
 	if i := slices.IndexFunc(p.idle, func(old *decoder) bool { return d.capacity.Covers(old.capacity) }); i >= 0 {
 		p.dropIdle(i)
 	}
@@ -77,7 +78,8 @@ func (p *pool) dropIdle(i int) {
 }
 
 func (p *pool) drop(d *decoder) {
-	p.open, p.bytes = p.open-1, p.bytes-d.plan.Bytes()
+	p.open--
+	p.bytes -= d.plan.Bytes()
 	d.plan.Close()
 }
 

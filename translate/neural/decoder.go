@@ -1,4 +1,4 @@
-package translate
+package neural
 
 import (
 	"fmt"
@@ -17,7 +17,7 @@ const (
 	attentionStage
 )
 
-// decoder is a model's decoding graph on the translator's device, as a [stepper].
+// decoder is a model's decoding graph on the system's device, as a [stepper].
 type decoder struct {
 	capacity model.DecodingCapacity
 	graph    *model.Decoding
@@ -30,8 +30,8 @@ type decoder struct {
 }
 
 // newDecoder plans a decoder, and leaves loading it to the [pool].
-func (t *Translator) newDecoder(capacity model.DecodingCapacity) (*decoder, error) {
-	graph, err := t.model.DecodingGraph(capacity, t.classes)
+func (s *System) newDecoder(capacity model.DecodingCapacity) (*decoder, error) {
+	graph, err := s.model.DecodingGraph(capacity, s.classes)
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +41,16 @@ func (t *Translator) newDecoder(capacity model.DecodingCapacity) (*decoder, erro
 		attentionStage: {Outputs: []*op.Node{graph.Attention}},
 	}
 	d := &decoder{
-		capacity: capacity, graph: graph, plan: plan.New(t.device, graph.Graph, t.weights.Bind(&graph.Network), stages...),
-		alone: t.lanes.alone, offered: choices{each: capacity.Choices},
+		capacity: capacity,
+		graph:    graph,
+		plan:     plan.New(s.device, graph.Graph, s.weights.Bind(&graph.Network), stages...),
+		alone:    s.lanes.alone,
+		offered:  choices{each: capacity.Choices},
 	}
-	if lanes := t.limits.Lanes; d.plan.Bytes() > t.limits.Memory/int64(lanes) {
-		return nil, fmt.Errorf("decoding %d hypotheses at once takes %d MiB, more than %s has; narrow the beam or lower the batch size",
-			capacity.Hypotheses*lanes, d.plan.Bytes()*int64(lanes)>>20, t.device.Name())
+	if lanes := s.limits.Lanes; d.plan.Bytes() > s.limits.Memory/int64(lanes) {
+		return nil, fmt.Errorf("decoding %d hypotheses at once takes %d MiB, more than %s has; "+
+			"narrow the beam or lower the batch size",
+			capacity.Hypotheses*lanes, d.plan.Bytes()*int64(lanes)>>20, s.device.Name())
 	}
 	return d, nil
 }
@@ -69,14 +73,14 @@ func (d *decoder) run(stages ...int) error {
 	return d.plan.Run(stages...)
 }
 
-// list gives the segments of the next batch their shortlists, if there are any.
-func (d *decoder) list(segments []*segment, section *shortlist.Section) {
+// list gives the parts of the next batch their shortlists, if there are any.
+func (d *decoder) list(parts []*part, section *shortlist.Section) {
 	if section == nil {
 		return
 	}
-	lists := make([][]int32, len(segments))
-	for i, s := range segments {
-		lists[i] = section.Pieces(s.source, s.completion.appendNeeded(slices.Clip(s.forced)))
+	lists := make([][]int32, len(parts))
+	for i, p := range parts {
+		lists[i] = section.Pieces(p.source, p.completion.appendNeeded(slices.Clip(p.forced)))
 	}
 	d.graph.FeedLists(d.plan, lists)
 }
