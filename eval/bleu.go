@@ -25,11 +25,11 @@ func BLEU(hyps []string, refs [][]string, o BLEUOptions) (Score, error) {
 	if err != nil {
 		return Score{}, err
 	}
-	return m.Score(hyps)
+	return scoreWhole(m, hyps)
 }
 
 // NewBLEU returns [BLEU] against refs, which must not change while it is in use.
-func NewBLEU(refs [][]string, o BLEUOptions) (*Metric, error) {
+func NewBLEU(refs [][]string, o BLEUOptions) (Metric, error) {
 	if err := checkReferences(refs); err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func NewBLEU(refs [][]string, o BLEUOptions) (*Metric, error) {
 	if !ok {
 		return nil, fmt.Errorf("unknown tokenizer %q; choose one of %s", o.Tokenizer, strings.Join(Tokenizers(), ", "))
 	}
-	return &Metric{
+	return &overlap{
 		name:      "BLEU",
 		settings:  "eff:no|tok:" + o.Tokenizer + "|smooth:exp",
 		lowercase: o.Lowercase,
@@ -69,18 +69,19 @@ func bleuStats(g *ngrams) Stats {
 	var s Stats
 	for order := 1; order <= bleuOrder; order++ {
 		g.count(order)
-		s[order-1] = Counts{hyp.total(order), nearest.total(order), g.matched(refs)}
+		s.NGrams[order-1] = Counts{hyp.total(order), nearest.total(order), g.matched(refs)}
 	}
 	return s
 }
 
 // bleuValue credits the first order without a match with half of one, the next with a quarter, and so on.
-func bleuValue(s Stats) float64 {
+func bleuValue(stats Stats) float64 {
+	s := stats.NGrams[:bleuOrder]
 	if s[0].Matched == 0 || s[bleuOrder-1].Hypothesis == 0 {
 		return 0
 	}
 	product, credit := 1.0, 1.0
-	for _, c := range s[:bleuOrder] {
+	for _, c := range s {
 		matched := float64(c.Matched)
 		if matched == 0 {
 			credit /= 2

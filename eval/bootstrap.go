@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
 // Resamples is the number of test sets that the bootstrap draws.
@@ -22,27 +23,31 @@ type Estimate struct {
 
 // Bootstrap compares each system with the first by paired resampling of lines (Koehn, 2004).
 // systems[s] is what [Metric.Lines] returned for system s, and there is at least one.
-func (m *Metric) Bootstrap(systems [][]Stats, seed uint64) []Estimate {
-	resampled := m.resample(systems, seed)
-	signature := m.signature(fmt.Sprintf("bs:%d|seed:%d|", Resamples, seed))
+func Bootstrap(m Metric, systems [][]Stats, seed uint64) []Estimate {
+	const tail = Resamples / 40
+	resampled := resample(m, systems, seed)
+	// sacreBLEU puts the fields of a resampling after the first.
+	signature := strings.Replace(m.Signature(), "|", fmt.Sprintf("|bs:%d|seed:%d|", Resamples, seed), 1)
 	estimates := make([]Estimate, len(systems))
 	for s, lines := range systems {
-		const tail = Resamples / 40
 		sorted := slices.Sorted(slices.Values(resampled[s]))
-		e := Estimate{Score: m.Value(Sum(lines)), Signature: signature, Interval: &[2]float64{sorted[tail], sorted[Resamples-1-tail]}}
+		middle := [2]float64{sorted[tail], sorted[Resamples-1-tail]}
+		estimates[s] = Estimate{Score: m.Value(Sum(lines)), Signature: signature, Interval: &middle}
 		if s > 0 {
-			e.PValue = new(pValue(resampled[0], resampled[s], math.Abs(e.Score-estimates[0].Score)))
+			gap := math.Abs(estimates[s].Score - estimates[0].Score)
+			estimates[s].PValue = new(pValue(resampled[0], resampled[s], gap))
 		}
-		estimates[s] = e
 	}
 	return estimates
 }
 
 // resample returns scores[system][draw]. Every system is scored on the same drawn lines.
-func (m *Metric) resample(systems [][]Stats, seed uint64) [][]float64 {
-	scores, columns := make([][]float64, len(systems)), make([][]column, len(systems))
+func resample(m Metric, systems [][]Stats, seed uint64) [][]float64 {
+	scores := make([][]float64, len(systems))
+	packed := make([]packedStats, len(systems))
 	for s, lines := range systems {
-		scores[s], columns[s] = make([]float64, Resamples), columnsOf(lines)
+		scores[s] = make([]float64, Resamples)
+		packed[s] = pack(lines)
 	}
 	inParallel(Resamples, func() func(int) {
 		times := make([]uint32, len(systems[0])) // that each line is drawn
@@ -53,34 +58,54 @@ func (m *Metric) resample(systems [][]Stats, seed uint64) [][]float64 {
 				times[random.IntN(len(times))]++
 			}
 			for s := range systems {
-				var total Stats
-				for order, c := range columns[s] {
-					total[order] = c.weightedSum(times)
-				}
-				scores[s][draw] = m.Value(total)
+				scores[s][draw] = m.Value(packed[s].weightedSum(times))
 			}
 		}
 	})
 	return scores
 }
 
-// column holds the [Counts] of one order for each line, small and in a row, since every draw reads them all.
+// packedStats holds each line's [Stats] small and in rows, since every draw reads them all.
+// What no line has is left empty.
+type packedStats struct {
+	orders [len(Stats{}.NGrams)]column
+	means  []struct{ total, weight float64 }
+}
+
+// column holds the [Counts] of one order for each line.
 type column []struct{ hypothesis, reference, matched uint32 }
 
-// columnsOf leaves empty the orders that no line has.
-func columnsOf(lines []Stats) []column {
-	columns := make([]column, len(Stats{}))
-	for order, total := range Sum(lines) {
+func pack(lines []Stats) (p packedStats) {
+	sum := Sum(lines)
+	for order, total := range sum.NGrams {
 		if total == (Counts{}) {
 			continue
 		}
-		columns[order] = make(column, len(lines))
+		p.orders[order] = make(column, len(lines))
 		for i := range lines {
-			from, to := lines[i][order], &columns[order][i]
+			from, to := lines[i].NGrams[order], &p.orders[order][i]
 			to.hypothesis, to.reference, to.matched = uint32(from.Hypothesis), uint32(from.Reference), uint32(from.Matched)
 		}
 	}
-	return columns
+	if sum.Weight > 0 {
+		p.means = make([]struct{ total, weight float64 }, len(lines))
+		for i := range lines {
+			p.means[i].total, p.means[i].weight = lines[i].Total, lines[i].Weight
+		}
+	}
+	return p
+}
+
+// weightedSum counts each line so many times.
+func (p *packedStats) weightedSum(times []uint32) (sum Stats) {
+	for order, c := range p.orders {
+		sum.NGrams[order] = c.weightedSum(times)
+	}
+	for i, line := range p.means {
+		sum.Total += float64(times[i]) * line.total
+		sum.Weight += float64(times[i]) * line.weight
+	}
+	return sum
 }
 
 func (c column) weightedSum(times []uint32) (sum Counts) {

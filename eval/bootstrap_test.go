@@ -12,9 +12,9 @@ import (
 func coinFlips(right func(line int) bool) []Stats {
 	lines := make([]Stats, 400)
 	for i := range lines {
-		lines[i][0] = Counts{Hypothesis: 1, Reference: 1}
+		lines[i].NGrams[0] = Counts{Hypothesis: 1, Reference: 1}
 		if right(i) {
-			lines[i][0].Matched = 1
+			lines[i].NGrams[0].Matched = 1
 		}
 	}
 	return lines
@@ -29,21 +29,22 @@ func TestBootstrap(t *testing.T) {
 		coinFlips(func(i int) bool { return i >= 198 }), // as good, on other lines
 		coinFlips(func(i int) bool { return i < 210 }),  // a gain that only pairing can show
 	}
-	got := m.Bootstrap(systems, 1)
+	got := Bootstrap(m, systems, 1)
 
 	const margin = 1.96 * 50 / 20 // of the mean of 400 flips
 	if in := got[0].Interval; math.Abs(in[0]-(50-margin)) > 0.6 || math.Abs(in[1]-(50+margin)) > 0.6 {
 		t.Errorf("interval %v, want 50 ± %v", *in, margin)
 	}
 	if got[0].PValue != nil || *got[1].PValue != 1 || *got[2].PValue < 0.2 || *got[3].PValue > 0.01 {
-		t.Errorf("p-values %v, %v, %v, %v; want none, 1, large, small", got[0].PValue, *got[1].PValue, *got[2].PValue, *got[3].PValue)
+		t.Errorf("p-values %v, %v, %v, %v; want none, 1, large, small",
+			got[0].PValue, *got[1].PValue, *got[2].PValue, *got[3].PValue)
 	}
 
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
-	if !reflect.DeepEqual(got, m.Bootstrap(systems, 1)) {
+	if !reflect.DeepEqual(got, Bootstrap(m, systems, 1)) {
 		t.Error("the same seed gave another result on more threads")
 	}
-	if *got[2].PValue == *m.Bootstrap(systems, 2)[2].PValue {
+	if *got[2].PValue == *Bootstrap(m, systems, 2)[2].PValue {
 		t.Error("another seed gave the same p-value")
 	}
 }

@@ -24,18 +24,18 @@ func ChrF(hyps []string, refs [][]string, o ChrFOptions) (Score, error) {
 	if err != nil {
 		return Score{}, err
 	}
-	return m.Score(hyps)
+	return scoreWhole(m, hyps)
 }
 
 // NewChrF returns [ChrF] against refs, which must not change while it is in use.
-func NewChrF(refs [][]string, o ChrFOptions) (*Metric, error) {
+func NewChrF(refs [][]string, o ChrFOptions) (Metric, error) {
 	if err := checkReferences(refs); err != nil {
 		return nil, err
 	}
 	if o.WordOrder < 0 || o.WordOrder > maxWordOrder {
 		return nil, fmt.Errorf("chrF has no word order %d; choose 0 for chrF, 1 for chrF+ or 2 for chrF++", o.WordOrder)
 	}
-	return &Metric{
+	return &overlap{
 		name:      "chrF" + strings.Repeat("+", o.WordOrder),
 		settings:  fmt.Sprintf("eff:yes|nc:%d|nw:%d|space:no", charOrder, o.WordOrder),
 		lowercase: o.Lowercase,
@@ -54,7 +54,8 @@ func (o ChrFOptions) stats(w *workspace, sides []string) Stats {
 			for r := range w.byReference {
 				// An order that the reference is too short for is not held against the hypothesis.
 				if ref := w.sides[1+r : 2+r]; ref[0].total(order) > 0 {
-					w.byReference[r][first+order-1] = Counts{w.sides[0].total(order), ref[0].total(order), w.matched(ref)}
+					counts := Counts{w.sides[0].total(order), ref[0].total(order), w.matched(ref)}
+					w.byReference[r].NGrams[first+order-1] = counts
 				}
 			}
 		}
@@ -94,7 +95,7 @@ func eachChrFWord(text string, yield func(string)) {
 // best, so the operations are in sacreBLEU's order, and the conversion forbids a fused multiply-add.
 func chrfValue(s Stats) float64 {
 	var precision, recall, orders float64
-	for _, c := range s {
+	for _, c := range s.NGrams {
 		if c.Hypothesis > 0 && c.Reference > 0 {
 			precision += float64(c.Matched) / float64(c.Hypothesis)
 			recall += float64(c.Matched) / float64(c.Reference)

@@ -15,7 +15,7 @@ import (
 
 func near(got, want float64) bool { return math.Abs(got-want) < 1e-9 }
 
-func mustLines(tb testing.TB, m *Metric, hyps []string) []Stats {
+func mustLines(tb testing.TB, m Metric, hyps []string) []Stats {
 	tb.Helper()
 	lines, err := m.Lines(hyps)
 	if err != nil {
@@ -35,7 +35,7 @@ func ExampleBLEU() {
 	// Output: 53.90 nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|version:tolk-1
 }
 
-func ExampleMetric_Lines() {
+func ExampleNewChrF() {
 	chrf, err := NewChrF([][]string{{"abc", "abc"}}, ChrFOptions{})
 	if err != nil {
 		panic(err)
@@ -75,7 +75,7 @@ func TestKnownValues(t *testing.T) {
 		{"all empty", chrf, "", []string{""}, 0},
 	} {
 		m := c.setting.metric(t, slices.Collect(slices.Chunk(c.refs, 1)))
-		if got, err := m.Score([]string{c.hyp}); err != nil || !near(got.Score, c.want) {
+		if got, err := scoreWhole(m, []string{c.hyp}); err != nil || !near(got.Score, c.want) {
 			t.Errorf("%s, %s: got %v, %v; want %v", m.Name(), c.name, got.Score, err, c.want)
 		}
 	}
@@ -109,11 +109,12 @@ func TestMatchesEqualPlainCounting(t *testing.T) {
 				unused[ref[end-n:end]]++
 			}
 			for end := n; end <= len(hyp); end++ {
-				if unused[hyp[end-n:end]]--; unused[hyp[end-n:end]] >= 0 {
+				unused[hyp[end-n:end]]--
+				if unused[hyp[end-n:end]] >= 0 {
 					want++
 				}
 			}
-			if got := stats[n-1].Matched; got != want {
+			if got := stats.NGrams[n-1].Matched; got != want {
 				rt.Fatalf("%d-grams: %d matched, want %d", n, got, want)
 			}
 		}

@@ -29,7 +29,7 @@ func everySetting(lowercase bool) []setting {
 	return settings
 }
 
-func (s setting) metric(tb testing.TB, refs [][]string) *Metric {
+func (s setting) metric(tb testing.TB, refs [][]string) Metric {
 	tb.Helper()
 	m, err := NewChrF(refs, ChrFOptions{s.WordOrder, s.Lowercase})
 	if s.Tokenizer != "" {
@@ -44,14 +44,14 @@ func (s setting) metric(tb testing.TB, refs [][]string) *Metric {
 // flatten lays a line's counts out as sacreBLEU does.
 func (s setting) flatten(stats Stats) (flat []int64) {
 	if s.Tokenizer == "" {
-		for _, c := range stats[:charOrder+s.WordOrder] {
+		for _, c := range stats.NGrams[:charOrder+s.WordOrder] {
 			flat = append(flat, c.Hypothesis, c.Reference, c.Matched)
 		}
 		return flat
 	}
 	flat = make([]int64, 2+2*bleuOrder)
-	flat[0], flat[1] = stats[0].Hypothesis, stats[0].Reference
-	for n, c := range stats[:bleuOrder] {
+	flat[0], flat[1] = stats.NGrams[0].Hypothesis, stats.NGrams[0].Reference
+	for n, c := range stats.NGrams[:bleuOrder] {
 		flat[2+n], flat[2+bleuOrder+n] = c.Matched, c.Hypothesis
 	}
 	return flat
@@ -89,7 +89,8 @@ func checkAgainstPeer(t *testing.T, hyps []string, refs [][]string, settings []s
 		}
 		for line := range lines {
 			if got := s.flatten(lines[line]); !slices.Equal(got, want.Lines[line]) {
-				t.Fatalf("%+v: %+q against %+q: counts %v, sacreBLEU has %v", s, hyps[line], refs[0][line], got, want.Lines[line])
+				t.Fatalf("%+v: %+q against %+q: counts %v, sacreBLEU has %v",
+					s, hyps[line], refs[0][line], got, want.Lines[line])
 			}
 		}
 	}
@@ -126,7 +127,8 @@ var awkwardPieces = slices.Concat(
 	strings.Fields(`the The cat CAT a 1 23 4.5 6,7 . , - ... 8- -9 ' it's " ( ) / $ % + @ [ \ _ { ~ ! ? & ; < >
 		&amp; &quot; &lt; &gt; &amp;lt; &amp;quot; &apos; &AMP; <skipped> <SKIPPED> <skip ped>
 		ß ẞ İ I ı Σ ΟΔΟΣ σ ǅ Ⅷ ² ٣ ½ é € « » “ ” — … 。 ， 中 文 か ｶ ไทย 한 𠀀 😀 → ⩭ ⩮ 龻 龼 ㄅ`),
-	strings.Split("\t\n\v\f\r\x00\x1b\x1c\x1f\x7f\u0085\u00a0\u00ad\u0301\u1680\u180e\u2000\u2003\u200b\u200d\u2028\u2029\u202f\u205f\u3000\ufeff", ""),
+	strings.Split("\t\n\v\f\r\x00\x1b\x1c\x1f\x7f\u0085\u00a0\u00ad\u0301"+
+		"\u1680\u180e\u2000\u2003\u200b\u200d\u2028\u2029\u202f\u205f\u3000\ufeff", ""),
 	slices.Repeat([]string{" "}, 40),
 )
 

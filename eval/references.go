@@ -23,6 +23,23 @@ func checkReferences(refs [][]string) error {
 	return nil
 }
 
+func checkLineCounts(a, b Text) error {
+	if len(a.Lines) == len(b.Lines) {
+		return nil
+	}
+	noun, remedy := "lines", "both need one line for each source sentence"
+	if len(a.Lines) == 1 {
+		noun = "line"
+	}
+	for _, text := range []Text{a, b} {
+		extra := text.Lines[min(len(a.Lines), len(b.Lines)):]
+		if len(extra) > 0 && strings.TrimSpace(strings.Join(extra, "")) == "" {
+			remedy += ", so check the blank lines at the end of " + text.Name
+		}
+	}
+	return fmt.Errorf("%s has %d %s but %s has %d; %s", a.Name, len(a.Lines), noun, b.Name, len(b.Lines), remedy)
+}
+
 // appendReferences appends the references that a line has. A blank one beside others is missing: as
 // the nearest in length to a short hypothesis, it would cancel BLEU's brevity penalty.
 func appendReferences(texts []string, refs [][]string, line int) []string {

@@ -15,8 +15,8 @@ func TestABlankReferenceIsMissing(t *testing.T) {
 		want := s.metric(t, [][]string{full, repeated})
 		for _, refs := range [][][]string{{full, other}, {other, full}} {
 			m := s.metric(t, refs)
-			got := m.Bootstrap([][]Stats{mustLines(t, m, hyps)}, 1)[0]
-			same := want.Bootstrap([][]Stats{mustLines(t, want, hyps)}, 1)[0]
+			got := Bootstrap(m, [][]Stats{mustLines(t, m, hyps)}, 1)[0]
+			same := Bootstrap(want, [][]Stats{mustLines(t, want, hyps)}, 1)[0]
 			equal := got.Score == same.Score && *got.Interval == *same.Interval
 			if !equal || !strings.HasPrefix(got.Signature, "nrefs:var|") {
 				t.Errorf("%+v: got %v, want %v", s, got, same)
@@ -56,7 +56,7 @@ func TestADefaultTokenizerThatIsNotSacreBLEUsIsToldOf(t *testing.T) {
 		{BLEUOptions{Language: "en"}, "Seoul (서울) is a large city", ""},
 	} {
 		text := []Text{{"text", []string{c.text}}}
-		report, err := Compare(text, text, Options{BLEU: c.BLEUOptions})
+		report, err := Compare(text, text, Options{Language: c.Language, Settings: Settings{Tokenizer: c.Tokenizer}})
 		if err != nil {
 			t.Fatal(err)
 		}

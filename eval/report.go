@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/tolk-mt/tolk/internal/textio"
 )
 
 // Report is the outcome of [Compare].
@@ -12,14 +14,18 @@ type Report struct {
 	// Warnings name reasons to distrust a score.
 	Warnings []string `json:"warnings,omitempty"`
 
-	chrfName string
+	names ByMetric[string]
 }
 
 // Result holds one system's scores.
 type Result struct {
-	Name string   `json:"name"`
-	BLEU Estimate `json:"bleu"`
-	ChrF Estimate `json:"chrf"`
+	Name   string
+	Scores ByMetric[Estimate]
+}
+
+// MarshalJSON writes each score under its metric's key, after the name.
+func (r Result) MarshalJSON() ([]byte, error) {
+	return textio.JoinObjects(map[string]string{"name": r.Name}, r.Scores)
 }
 
 // String returns a table of the systems, then the signatures.
@@ -27,14 +33,23 @@ func (r *Report) String() string {
 	if len(r.Systems) == 0 {
 		return ""
 	}
-	first := r.Systems[0]
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "system\t%s\t%s\n", first.BLEU.heading("BLEU"), first.ChrF.heading(r.chrfName))
-	for _, system := range r.Systems {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", system.Name, system.BLEU.cells(), system.ChrF.cells())
+	first := r.Systems[0].Scores
+	fmt.Fprint(table, "system")
+	for _, score := range first {
+		fmt.Fprint(table, "\t", score.Value.heading(r.names.Of(score.Key)))
 	}
-	fmt.Fprintf(table, "\nBLEU\t%s\n%s\t%s\n", first.BLEU.Signature, r.chrfName, first.ChrF.Signature)
+	for _, system := range r.Systems {
+		fmt.Fprint(table, "\n", system.Name)
+		for _, score := range system.Scores {
+			fmt.Fprint(table, "\t", score.Value.cells())
+		}
+	}
+	fmt.Fprint(table, "\n\n")
+	for _, score := range first {
+		fmt.Fprintf(table, "%s\t%s\n", r.names.Of(score.Key), score.Value.Signature)
+	}
 	_ = table.Flush() // a Builder never fails
 	return text.String()
 }

@@ -95,10 +95,11 @@ func tokenizerWarnings(o BLEUOptions, refs [][]string) []string {
 func defaultWarnings(code, tokenizer string, n letters) []string {
 	const withoutMeCab = "BLEU of %s uses the tokenizer %s, where sacreBLEU's -l uses %s, which tolk lacks; " +
 		"compare it only with scores that have tok:%[2]s, or go by chrF"
+	looksJapanese := tokenizer == "char" && n.kana > n.unspaced
 	switch {
 	case lang.Match(code, "ko") || n.many(n.hangul):
 		return []string{fmt.Sprintf(withoutMeCab, "Korean", tokenizer, "ko-mecab")}
-	case lang.Match(code, "ja") || tokenizer == "char" && n.kana > n.unspaced:
+	case lang.Match(code, "ja") || looksJapanese:
 		return []string{fmt.Sprintf(withoutMeCab, "Japanese", tokenizer, "ja-mecab")}
 	case tokenizer == "char":
 		return []string{"BLEU of this script uses the tokenizer char, where sacreBLEU's -l uses 13a; " +

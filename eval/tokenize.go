@@ -22,7 +22,9 @@ var tokenizers = map[string]func(*spacer, string) string{
 func Tokenizers() []string { return slices.Sorted(maps.Keys(tokenizers)) }
 
 // markup is undone one rule after another, so "&amp;lt;" ends as "<".
-var markup = [][2]string{{"<skipped>", ""}, {"-\n", ""}, {"&quot;", `"`}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}}
+var markup = [][2]string{
+	{"<skipped>", ""}, {"-\n", ""}, {"&quot;", `"`}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"},
+}
 
 func tokenize13a(s *spacer, text string) string {
 	for _, rule := range markup {

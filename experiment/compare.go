@@ -104,7 +104,7 @@ func newMeasure(bySeed []float64) Measure {
 // evidence is what the bootstrap draws from: each test line's counts, summed over the seeds. Seeds
 // are not further lines, so more of them do not make the test set seem larger.
 type evidence struct {
-	metric *eval.Metric
+	metric eval.Metric
 	lines  []eval.Stats
 }
 
@@ -179,7 +179,7 @@ func (c *Cell) score(o eval.BLEUOptions) error {
 		if err != nil {
 			return err
 		}
-		for m, metric := range [metricCount]*eval.Metric{bleu, chrf} {
+		for m, metric := range [metricCount]eval.Metric{bleu, chrf} {
 			lines, err := metric.Lines(out.lines)
 			if err != nil {
 				return err
@@ -197,7 +197,7 @@ func (c *Cell) score(o eval.BLEUOptions) error {
 	for m, bySeed := range scores {
 		*c.metric(m) = newMeasure(bySeed)
 		e := c.evidence[m]
-		c.metric(m).Signature, c.metric(m).Interval = e.metric.Signature(), *e.metric.Bootstrap([][]eval.Stats{e.lines}, bootstrapSeed)[0].Interval
+		c.metric(m).Signature, c.metric(m).Interval = e.metric.Signature(), *eval.Bootstrap(e.metric, [][]eval.Stats{e.lines}, bootstrapSeed)[0].Interval
 	}
 	if len(wrong) == len(c.outputs) {
 		c.WrongLanguage = new(newMeasure(wrong))
@@ -296,7 +296,7 @@ func meanBySeed(cells []*Cell, m int) []float64 {
 func (c *Cell) testAgainst(base *Cell) {
 	for m, e := range c.evidence {
 		if c.metric(m).Signature == base.metric(m).Signature {
-			c.metric(m).PValue = e.metric.Bootstrap([][]eval.Stats{base.evidence[m].lines, e.lines}, bootstrapSeed)[1].PValue
+			c.metric(m).PValue = eval.Bootstrap(e.metric, [][]eval.Stats{base.evidence[m].lines, e.lines}, bootstrapSeed)[1].PValue
 		}
 	}
 }

@@ -155,17 +155,17 @@ func TestFiguresAreThoseOfTheScorer(t *testing.T) {
 		return report.Systems
 	}
 	systems, first := mustRun(t, load(t, "e.yaml", "out")).Tests[0].Systems, score(1)
-	if got := systems[1].Cells[0].ChrF; got.Mean != first[1].ChrF.Score || *got.PValue != *first[1].ChrF.PValue || got.Spread != nil {
-		t.Errorf("got %+v, want %+v", got, first[1].ChrF)
+	if got := systems[1].Cells[0].ChrF; got.Mean != first[1].Scores.Of(eval.KeyChrF).Score || *got.PValue != *first[1].Scores.Of(eval.KeyChrF).PValue || got.Spread != nil {
+		t.Errorf("got %+v, want %+v", got, first[1].Scores.Of(eval.KeyChrF))
 	}
 	if systems[2].Cells[0].ChrF.PValue != nil {
 		t.Error("scores of unlike signatures were tested")
 	}
 	b, second := mustRun(t, load(t, "e.yaml", "out", "seeds=[1, 7]")).Tests[0].Systems[1], score(7)
-	x, y := first[1].ChrF.Score, second[1].ChrF.Score
+	x, y := first[1].Scores.Of(eval.KeyChrF).Score, second[1].Scores.Of(eval.KeyChrF).Score
 	for name, pair := range map[string][2]float64{
 		"mean": {b.Mean.ChrF.Mean, (x + y) / 2}, "spread": {*b.Mean.ChrF.Spread, math.Abs(x-y) / math.Sqrt2},
-		"gain": {b.Gain.ChrF.Mean, (x + y - first[0].ChrF.Score - second[0].ChrF.Score) / 2},
+		"gain": {b.Gain.ChrF.Mean, (x + y - first[0].Scores.Of(eval.KeyChrF).Score - second[0].Scores.Of(eval.KeyChrF).Score) / 2},
 	} {
 		if math.Abs(pair[0]-pair[1]) > 1e-9 || pair[1] == 0 {
 			t.Errorf("%s: got %g, want %g", name, pair[0], pair[1])

@@ -119,8 +119,8 @@ func analyseSet(set data.Set, result scored, o eval.BLEUOptions) (a setAnalysis,
 	a = setAnalysis{
 		Name: set.Name, Direction: set.Direction, Route: result.Route,
 		SHA256:       fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", set.Sources, set.References))),
-		BLEUInterval: *bleu.Bootstrap([][]eval.Stats{bleuLines}, bootstrapSeed)[0].Interval,
-		ChrFInterval: *chrf.Bootstrap([][]eval.Stats{chrfLines}, bootstrapSeed)[0].Interval,
+		BLEUInterval: *eval.Bootstrap(bleu, [][]eval.Stats{bleuLines}, bootstrapSeed)[0].Interval,
+		ChrFInterval: *eval.Bootstrap(chrf, [][]eval.Stats{chrfLines}, bootstrapSeed)[0].Interval,
 		Best:         ranked[:best], Worst: slices.Clone(ranked[max(best, len(ranked)-exampleCount):]),
 	}
 	slices.Reverse(a.Worst)

@@ -95,14 +95,14 @@ func (s scorer) scoreSet(ctx context.Context, translator translator, set data.Se
 		}
 		lines = append(lines, translations...)
 	}
-	o := eval.Options{BLEU: s.bleu, ChrF: eval.ChrFOptions{Lowercase: s.bleu.Lowercase}}
-	o.BLEU.Language = set.Direction.To
+	o := eval.Options{Settings: eval.Settings{Tokenizer: s.bleu.Tokenizer, Lowercase: s.bleu.Lowercase}}
+	o.Language = set.Direction.To
 	report, err := eval.Compare(
 		[]eval.Text{{Name: "the translation of " + set.Name, Lines: lines}}, []eval.Text{{Name: set.Name, Lines: set.References}}, o)
 	if err != nil {
 		return scored{}, err
 	}
-	bleu, chrf := report.Systems[0].BLEU, report.Systems[0].ChrF
+	bleu, chrf := report.Systems[0].Scores.Of(eval.KeyBLEU), report.Systems[0].Scores.Of(eval.KeyChrF)
 	score := SetScore{
 		Name: set.Name, Direction: set.Direction, Route: route.Kind, Pivot: route.Pivot,
 		BLEU: bleu.Score, ChrF: chrf.Score, BLEUSignature: bleu.Signature, ChrFSignature: chrf.Signature,

@@ -75,10 +75,10 @@ func expectChrF(ctx context.Context, candidates []Hypothesis) error {
 
 // balanced returns chrF with beta 1, which is the harmonic mean of the usual one taken both ways.
 // The usual one weighs recall above precision, and so would choose whatever is longest.
-func balanced(chrF *eval.Metric, stats eval.Stats) float64 {
+func balanced(chrF eval.Metric, stats eval.Stats) float64 {
 	forward := chrF.Value(stats)
-	for order, c := range stats {
-		stats[order].Hypothesis, stats[order].Reference = c.Reference, c.Hypothesis
+	for order, c := range stats.NGrams {
+		stats.NGrams[order].Hypothesis, stats.NGrams[order].Reference = c.Reference, c.Hypothesis
 	}
 	return 2 / (1/forward + 1/chrF.Value(stats)) // 0 if nothing matches
 }

@@ -39,13 +39,12 @@ func init() {
 				return err
 			}
 			runtime.GOMAXPROCS(threads)
-			options.ChrF.Lowercase = options.BLEU.Lowercase
 			if plusPlus {
-				options.ChrF.WordOrder = 2
+				options.WordOrder = 2
 			}
 			input.Progress = progress.New(cmd.ErrOrStderr())
-			if options.BLEU.Language != "" {
-				input.Languages = []string{options.BLEU.Language}
+			if options.Language != "" {
+				input.Languages = []string{options.Language}
 			}
 			var reader data.AlignedReader
 			options.Name = data.RedactURL
@@ -69,10 +68,10 @@ func init() {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&refs, "ref", nil, "reference `file`; repeat the flag for several")
-	flags.StringVar(&options.BLEU.Language, "lang", "", "`code` of the target language, which chooses the tokenizer, and the text of a file with several")
-	flags.StringVar(&options.BLEU.Tokenizer, "tokenize", "",
+	flags.StringVar(&options.Language, "lang", "", "`code` of the target language, which chooses the tokenizer, and the text of a file with several")
+	flags.StringVar(&options.Tokenizer, "tokenize", "",
 		"`name` of BLEU's tokenizer: "+strings.Join(eval.Tokenizers(), ", ")+" (default: by language or script)")
-	flags.BoolVar(&options.BLEU.Lowercase, "lowercase", false, "ignore case in both metrics")
+	flags.BoolVar(&options.Lowercase, "lowercase", false, "ignore case in both metrics")
 	flags.BoolVar(&plusPlus, "chrf++", false, "report chrF++, which also counts words and word pairs")
 	flags.Uint64Var(&options.Seed, "seed", 1, "seed of the bootstrap")
 	flags.IntVar(&threads, "threads", 0, "number of threads (default: all cores)")
