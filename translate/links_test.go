@@ -21,7 +21,8 @@ func reverser(t *testing.T, a model.Architecture) (*Translator, func() string) {
 		random.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
 		return strings.Join(words[:2+random.IntN(4)], " ")
 	}
-	l, err := learn.New(cpu.New(1), m, learn.Options{Optimizer: learn.AdamW, LearningRate: 0.01, Betas: [2]float64{0.9, 0.98}, ClipNorm: 1}, 300)
+	adam := learn.Optimizer{Name: learn.AdamW, LearningRate: 0.01, Betas: [2]float64{0.9, 0.98}, ClipNorm: 1}
+	l, err := learn.New(cpu.New(1), m, learn.Options{Optimizer: adam}, 300)
 	check(t, err)
 	const steps = 400
 	for step := 1; step <= steps; step++ {

@@ -37,7 +37,8 @@ func halfTrained(t testing.TB, architecture string, targets ...string) (*model.M
 func trainedFor(t testing.TB, steps int, architecture string, targets ...string) (*model.Model, *learn.Learner) {
 	t.Helper()
 	m := modeltest.New(t, modeltest.Architectures[architecture], targets...)
-	l, err := learn.New(cpu.New(1), m, learn.Options{Optimizer: learn.AdamW, LearningRate: 0.02, Betas: [2]float64{0.9, 0.98}}, 200)
+	adam := learn.Optimizer{Name: learn.AdamW, LearningRate: 0.02, Betas: [2]float64{0.9, 0.98}}
+	l, err := learn.New(cpu.New(1), m, learn.Options{Optimizer: adam}, 200)
 	check(t, err)
 	var source, target [][]int32
 	for i, line := range modeltest.Text {
