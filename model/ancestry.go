@@ -72,7 +72,9 @@ func (t *slotTree) reset() {
 func (t *slotTree) take(from, parent int32) int32 {
 	skipped := bytes.IndexByte(t.taken[from:], 0)
 	if skipped < 0 {
-		t.parents, t.children, t.taken = append(t.parents, parent), append(t.children, 0), append(t.taken, 1)
+		t.parents = append(t.parents, parent)
+		t.children = append(t.children, 0)
+		t.taken = append(t.taken, 1)
 		return int32(len(t.taken) - 1)
 	}
 	slot := from + int32(skipped)

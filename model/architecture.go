@@ -1,16 +1,9 @@
-// Package model describes translation models: their architecture as Gorgonia graphs, and their
-// folder on disk. It knows no device.
-//
-// A batch has no padding. Its sentences lie one after another as the rows of a [tokens, width]
-// matrix, and spans say where each one is. Weight matrices are [outputs, inputs], as in PyTorch.
 package model
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 )
 
 // Architecture is the shape of a network.
@@ -46,48 +39,6 @@ const (
 	LSTM            = "lstm"
 )
 
-var presets = []struct {
-	name string
-	Architecture
-}{
-	{"transformer-tiny", transformerOf(4, 128, 256, 4)},
-	{"transformer-mini", transformerOf(4, 192, 512, 6)},
-	{"transformer-small", transformerOf(6, 256, 1024, 4)},
-	{"transformer-base", transformerOf(6, 512, 2048, 8)},
-	{"transformer-big", transformerOf(6, 1024, 4096, 16)},
-	{"gru-small", gruOf(256)},
-	{"gru", gruOf(1024)},
-}
-
-func transformerOf(layers, width, feedForward, heads int) Architecture {
-	return Architecture{
-		Kind: KindTransformer, EncoderLayers: layers, DecoderLayers: layers, Width: width, TiedEmbeddings: true,
-		FeedForward: feedForward, Heads: heads, Norm: PreNorm,
-	}
-}
-
-func gruOf(width int) Architecture {
-	return Architecture{Kind: KindRecurrent, EncoderLayers: 1, DecoderLayers: 1, Width: width, TiedEmbeddings: true, Cell: GRU, State: width}
-}
-
-// Presets returns the names of the ready-made architectures.
-func Presets() []string {
-	names := make([]string, len(presets))
-	for i, p := range presets {
-		names[i] = p.name
-	}
-	return names
-}
-
-// Preset returns a ready-made architecture.
-func Preset(name string) (Architecture, error) {
-	i := slices.Index(Presets(), name)
-	if i < 0 {
-		return Architecture{}, fmt.Errorf("unknown preset %q; choose %s", name, strings.Join(Presets(), ", "))
-	}
-	return presets[i].Architecture, nil
-}
-
 // Limits on an architecture, far beyond what one workstation trains.
 const (
 	maxLayers = 100
@@ -96,16 +47,15 @@ const (
 
 // Validate reports an architecture that cannot be built.
 func (a Architecture) Validate() error {
-	common := cmp.Or(
-		within("encoder_layers", a.EncoderLayers, maxLayers), within("decoder_layers", a.DecoderLayers, maxLayers),
-		within("width", a.Width, maxWidth))
-	switch a.Kind {
-	case KindTransformer:
-		return cmp.Or(common, a.validateTransformer())
-	case KindRecurrent:
-		return cmp.Or(common, a.validateRecurrent())
+	kind, known := kinds[a.Kind]
+	if !known {
+		return fmt.Errorf("unknown kind of model %q", a.Kind)
 	}
-	return fmt.Errorf("unknown kind of model %q", a.Kind)
+	return cmp.Or(
+		within("encoder_layers", a.EncoderLayers, maxLayers),
+		within("decoder_layers", a.DecoderLayers, maxLayers),
+		within("width", a.Width, maxWidth),
+		kind.validate(a))
 }
 
 func (a Architecture) validateTransformer() error {

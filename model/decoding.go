@@ -24,11 +24,12 @@ type DecodingCapacity struct {
 func (c DecodingCapacity) Covers(other DecodingCapacity) bool {
 	sameChoice := c.Choices == other.Choices && c.Drawing == other.Drawing
 	sameFilter := c.Listed == other.Listed && (c.Banned > 0) == (other.Banned > 0)
-	return sameChoice && sameFilter && c.Sentences >= other.Sentences && c.SourceTokens >= other.SourceTokens &&
-		c.Hypotheses >= other.Hypotheses && c.Slots >= other.Slots && c.Length >= other.Length && c.Banned >= other.Banned
+	holdsSources := c.Sentences >= other.Sentences && c.SourceTokens >= other.SourceTokens
+	holdsHypotheses := c.Hypotheses >= other.Hypotheses && c.Slots >= other.Slots && c.Banned >= other.Banned
+	return sameChoice && sameFilter && holdsSources && holdsHypotheses && c.Length >= other.Length
 }
 
-// stepper is an architecture's part of a [Decoding] graph.
+// stepper is a network's part of a [Decoding] graph.
 type stepper struct {
 	memory, kept []*op.Node
 	states       *op.Node // [hypotheses, width]
@@ -84,43 +85,40 @@ func (l *lists) feed(f Feeder, all [][]int32) {
 	send(f, l.pieces, l.spans)
 }
 
-// step adds the model's layers to a graph whose hypotheses are the given rows.
-func (c Config) step(s scope, capacity DecodingCapacity, rows kernel.Layout) stepper {
-	switch {
-	case c.members != nil:
-		return stepEnsemble(s, c, capacity, rows)
-	case c.Architecture.Kind == KindRecurrent:
-		return stepRecurrent(s, c, capacity, rows)
-	}
-	return stepTransformer(s, c, capacity, rows)
-}
-
 // DecodingGraph returns a graph that offers a piece only to hypotheses whose level is at least its class.
-func (c Config) DecodingGraph(capacity DecodingCapacity, classes []int32) (*Decoding, error) {
+// The model's template gives the classes.
+func (m *Model) DecodingGraph(capacity DecodingCapacity, classes []int32) (*Decoding, error) {
 	g := &Decoding{}
 	return g, g.build(func(s scope) {
 		rows := s.Rows(capacity.Hypotheses)
-		g.stepper = c.step(s, capacity, rows)
-		g.Memory, g.Kept, g.Attention, g.levels = g.stepper.memory, g.stepper.kept, g.stepper.attention, s.ints("levels", rows, 1)
-		filter := op.Filter{Classes: op.Constant(s.Graph, "classes", 1, classes), Levels: g.levels}
-		if capacity.Banned > 0 {
-			g.banned = newLists(s.in("banned"), capacity.Banned, rows)
-			filter.Banned, filter.BannedSpans = g.banned.pieces.node, g.banned.spans.node
-		}
-		states, output := g.stepper.states, g.stepper.output()
-		logits := func() *op.Node { return s.Linear(states, output.Table, output.Bias, kernel.Identity) }
-		switch {
-		case capacity.Listed:
-			g.listed, g.rowLists = newLists(s.in("listed"), capacity.Sentences*c.Vocabulary, s.Rows(capacity.Sentences)), s.ints("row lists", rows, 1)
-			listed := op.Lists{Pieces: g.listed.pieces.node, Spans: g.listed.spans.node, OfRows: g.rowLists}
-			g.LogProbs, g.Pieces = s.ListedTopK(states, output, listed, filter, capacity.Choices)
-		case capacity.Drawing != kernel.Drawing{}:
-			g.keys = s.ints("draws", rows, 1)
-			g.LogProbs, g.Pieces = s.Sample(logits(), filter, g.keys, capacity.Drawing)
-		default:
-			g.LogProbs, g.Pieces = s.TopK(logits(), filter, capacity.Choices)
-		}
+		g.stepper = m.stepping().step(s, capacity, rows)
+		g.Memory, g.Kept, g.Attention = g.stepper.memory, g.stepper.kept, g.stepper.attention
+		g.choose(s, capacity, rows, classes)
 	})
+}
+
+// choose adds the output layer, and the choice of the pieces that each row is offered.
+func (g *Decoding) choose(s scope, capacity DecodingCapacity, rows kernel.Layout, classes []int32) {
+	g.levels = s.ints("levels", rows, 1)
+	filter := op.Filter{Classes: op.Constant(s.Graph, "classes", 1, classes), Levels: g.levels}
+	if capacity.Banned > 0 {
+		g.banned = newLists(s.in("banned"), capacity.Banned, rows)
+		filter.Banned, filter.BannedSpans = g.banned.pieces.node, g.banned.spans.node
+	}
+	states, output := g.stepper.states, g.stepper.output()
+	logits := func() *op.Node { return s.Linear(states, output.Table, output.Bias, kernel.Identity) }
+	switch {
+	case capacity.Listed:
+		g.listed = newLists(s.in("listed"), capacity.Sentences*len(classes), s.Rows(capacity.Sentences))
+		g.rowLists = s.ints("row lists", rows, 1)
+		listed := op.Lists{Pieces: g.listed.pieces.node, Spans: g.listed.spans.node, OfRows: g.rowLists}
+		g.LogProbs, g.Pieces = s.ListedTopK(states, output, listed, filter, capacity.Choices)
+	case capacity.Drawing != kernel.Drawing{}:
+		g.keys = s.ints("draws", rows, 1)
+		g.LogProbs, g.Pieces = s.Sample(logits(), filter, g.keys, capacity.Drawing)
+	default:
+		g.LogProbs, g.Pieces = s.TopK(logits(), filter, capacity.Choices)
+	}
 }
 
 // FeedSources starts a batch of framed sources, with one empty hypothesis for each.
@@ -148,7 +146,8 @@ type Step struct {
 // FeedStep gives the hypotheses to extend.
 func (g *Decoding) FeedStep(f Feeder, s Step) {
 	g.stepper.feedStep(f, s.Last, &g.rows)
-	if f.SetInts(g.levels, s.Levels); g.keys != nil {
+	f.SetInts(g.levels, s.Levels)
+	if g.keys != nil {
 		f.SetInts(g.keys, s.Keys)
 	}
 	if g.banned != nil {
@@ -163,7 +162,8 @@ func (g *Decoding) FeedStep(f Feeder, s Step) {
 func (g *Decoding) Reorder(parents []int) {
 	next := hypotheses{g.rows.position + 1, g.spare[:0], g.rows.parents[:0]}
 	for _, parent := range parents {
-		next.sentences, next.parents = append(next.sentences, g.rows.sentences[parent]), append(next.parents, int32(parent))
+		next.sentences = append(next.sentences, g.rows.sentences[parent])
+		next.parents = append(next.parents, int32(parent))
 	}
 	g.rows, g.spare = next, g.rows.sentences
 }

@@ -27,15 +27,18 @@ func Ensemble(members ...*Model) (*Model, error) {
 		return nil, err
 	}
 	for i, m := range members {
-		e.members = append(e.members, m.Config)
+		e.members = append(e.members, m.With(nil))
 		for _, p := range m.parameters {
-			if matrix := m.Weights[p.Name]; p.Name != outputTable && p.Name != outputBias {
-				p.Name = scope{}.in("member", i).prefix + p.Name
-				e.parameters, e.Weights[p.Name] = append(e.parameters, p), matrix
+			if p.Name == outputTable || p.Name == outputBias {
+				continue
 			}
+			matrix := m.Weights[p.Name]
+			p.Name = scope{}.in("member", i).prefix + p.Name
+			e.parameters = append(e.parameters, p)
+			e.Weights[p.Name] = matrix
 		}
 	}
-	table, bias := e.jointOutput()
+	table, bias := ensemble{e}.output()
 	e.parameters = append(e.parameters, table, bias)
 	e.Weights[table.Name], e.Weights[bias.Name] = meanOutput(members, table.Rows, table.Cols)
 	return e, nil
@@ -46,33 +49,26 @@ func shared(members []*Model) (*Model, error) {
 	if len(members) == 0 {
 		return nil, errors.New("there is no model; name at least one")
 	}
-	e := &Model{Config: members[0].Config, BPE: members[0].BPE, Weights: Weights{}}
+	first := members[0]
+	e := &Model{Config: first.Config, Tokenizer: first.Tokenizer, symbols: first.symbols, Weights: Weights{}}
+	e.BPE = first.BPE
 	for i, m := range members {
-		if err := sameText(members[0], m, i); err != nil {
+		if err := sameText(first, m, i); err != nil {
 			return nil, err
 		}
 		if m.members != nil || m.Weights == nil {
 			return nil, fmt.Errorf("model %d is an ensemble or has no weights; give trained models", i+1)
 		}
-		if !slices.Equal(m.Directions, e.Directions) {
-			e.Routes = nil
-		}
-		lacks := func(d lang.Direction) bool { return !slices.Contains(m.Directions, m.Spell(d)) }
-		e.Directions = slices.DeleteFunc(slices.Clone(e.Directions), lacks)
-		if m.Tagged { // its tags go by its own codes
-			e.Tagged, e.BPE = true, m.BPE
-			for j, d := range e.Directions {
-				e.Directions[j] = m.Spell(d)
-			}
-		}
-		e.LongestSource, e.LongestTarget = min(e.LongestSource, m.LongestSource), min(e.LongestTarget, m.LongestTarget)
+		e.narrowTo(m)
 	}
 	if len(e.Directions) == 0 {
-		return nil, errors.New("the models of the ensemble have no direction in common; to translate with one after the other, name a pivot")
+		return nil, errors.New("the models of the ensemble have no direction in common; " +
+			"to translate with one after the other, name a pivot")
 	}
 	for i, m := range members {
 		for _, d := range e.Directions {
-			if m.Tagged && !slices.Equal(m.Source(nil, m.Spell(d).To), e.Source(nil, d.To)) {
+			own, joint := m.Template().Source(m.Spell(d)), e.Template().Source(d)
+			if m.Tagged && !slices.Equal(own.Before, joint.Before) {
 				return nil, fmt.Errorf(
 					"model %d has another tag for %s than the rest; train the models with one bpe.model (bpe.from)", i+1, d.To)
 			}
@@ -81,11 +77,30 @@ func shared(members []*Model) (*Model, error) {
 	return e, nil
 }
 
+// narrowTo leaves an ensemble only what a member can do too.
+func (m *Model) narrowTo(member *Model) {
+	if !slices.Equal(member.Directions, m.Directions) {
+		m.Routes = nil
+	}
+	lacks := func(d lang.Direction) bool { return !slices.Contains(member.Directions, member.Spell(d)) }
+	m.Directions = slices.DeleteFunc(slices.Clone(m.Directions), lacks)
+	if member.Tagged { // its tags go by its own codes
+		m.Tagged, m.Tokenizer, m.symbols = true, member.Tokenizer, member.symbols
+		m.BPE = member.BPE
+		for i, d := range m.Directions {
+			m.Directions[i] = member.Spell(d)
+		}
+	}
+	m.LongestSource = min(m.LongestSource, member.LongestSource)
+	m.LongestTarget = min(m.LongestTarget, member.LongestTarget)
+}
+
 // sameText refuses the i-th model unless it reads and writes text as the first does.
 func sameText(first, m *Model, i int) error {
-	same := m.Vocabulary == first.Vocabulary && m.BOS == first.BOS && m.EOS == first.EOS
+	same := m.Vocabulary == first.Vocabulary && m.Template().Start() == first.Template().Start() &&
+		m.Template().End() == first.Template().End()
 	for id := int32(0); same && int(id) < m.Vocabulary; id++ {
-		same = m.BPE.Text(id) == first.BPE.Text(id)
+		same = m.Tokenizer.Text(id) == first.Tokenizer.Text(id)
 	}
 	switch {
 	case !same:
@@ -96,23 +111,9 @@ func sameText(first, m *Model, i int) error {
 	return nil
 }
 
-// The names of an output layer's weights. Tied embeddings take the place of the table.
-const (
-	tiedTable   = "embedding.weight"
-	outputTable = "output_" + tiedTable
-	outputBias  = "output.bias"
-)
-
-func (c Config) jointOutput() (table, bias Parameter) {
-	table = Parameter{Name: outputTable, Rows: c.Vocabulary, Role: Table}
-	for _, member := range c.members {
-		table.Cols += member.Architecture.Width
-	}
-	return table, Parameter{Name: outputBias, Rows: 1, Cols: c.Vocabulary, Role: Bias}
-}
-
 func meanOutput(members []*Model, pieces, width int) (table, bias Matrix) {
-	table, bias = Matrix{pieces, width, make([]float32, pieces*width)}, Matrix{1, pieces, make([]float32, pieces)}
+	table = Matrix{pieces, width, make([]float32, pieces*width)}
+	bias = Matrix{1, pieces, make([]float32, pieces)}
 	share, first := 1/float32(len(members)), 0
 	for _, m := range members {
 		own := m.Embedding("output")
@@ -129,29 +130,47 @@ func meanOutput(members []*Model, pieces, width int) (table, bias Matrix) {
 	return table, bias
 }
 
-func stepEnsemble(s scope, c Config, capacity DecodingCapacity, rows kernel.Layout) (joint stepper) {
-	steppers := make([]stepper, len(c.members))
-	for i, member := range c.members {
-		own := member.step(s.in("member", i), capacity, rows)
-		steppers[i], joint.memory, joint.kept = own, append(joint.memory, own.memory...), append(joint.kept, own.kept...)
-		if i > 0 {
-			own.states = s.Concat(joint.states, own.states)
+// ensemble is the network of an [Ensemble].
+type ensemble struct{ *Model }
+
+func (e ensemble) output() (table, bias Parameter) {
+	table = Parameter{Name: outputTable, Rows: e.Vocabulary, Role: Table}
+	for _, member := range e.members {
+		table.Cols += member.Architecture.Width
+	}
+	return table, Parameter{Name: outputBias, Rows: 1, Cols: e.Vocabulary, Role: Bias}
+}
+
+// unread returns how many tags of the ensemble's sources a member was trained without.
+func (e ensemble) unread(member *Model) int { return e.Template().Tags() - member.Template().Tags() }
+
+func (e ensemble) step(s scope, capacity DecodingCapacity, rows kernel.Layout) (joint stepper) {
+	steppers := make([]stepper, len(e.members))
+	for i, member := range e.members {
+		own := member.specification().step(s.in("member", i), capacity, rows)
+		steppers[i] = own
+		joint.memory = append(joint.memory, own.memory...)
+		joint.kept = append(joint.kept, own.kept...)
+		if i == 0 {
+			joint.states = own.states
+		} else {
+			joint.states = s.Concat(joint.states, own.states)
 		}
-		if joint.states = own.states; member.Tagged == c.Tagged {
+		if e.unread(member) == 0 {
 			joint.attention = cmp.Or(joint.attention, own.attention)
 		}
 	}
 	joint.output = func() op.Output {
-		table, bias := c.jointOutput()
+		table, bias := e.output()
 		return op.Output{Table: s.parameter(table), Bias: s.parameter(bias)}
 	}
 	joint.feedSources = func(f Feeder, sources [][]int32) {
 		for i, own := range steppers {
-			framed := slices.Clone(sources)
-			for j := 0; j < len(framed) && c.members[i].Tagged != c.Tagged; j++ {
-				framed[j] = framed[j][1:]
+			read := make([][]int32, len(sources))
+			for j, source := range sources {
+				read[j] = source[e.unread(e.members[i]):]
 			}
-			own.feedSources(f, framed)
+			own.feedSources(f, read)
 		}
 	}
 	joint.feedStep = func(f Feeder, last []int32, h *hypotheses) {

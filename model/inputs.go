@@ -46,13 +46,21 @@ type text struct {
 	shifted     bool
 	start       int32
 	wordDropout float64
-	// tagged spares the first piece from word dropout, since nothing else names the target language.
-	tagged bool
+	// tags is how many first pieces are spared from word dropout, since nothing else names the direction.
+	tags int
 }
 
-func (p Pass) texts(c Config, r Regularization, start int32) (source, target text) {
-	return text{sentences: p.Source, noise: Noise(p.Noise, 0), first: p.First, wordDropout: r.WordDropout, tagged: c.Tagged},
-		text{sentences: p.Target, noise: Noise(p.Noise, 1), first: p.First, wordDropout: r.WordDropout, shifted: true, start: start}
+// source returns the source of a pass.
+func (p Pass) source(r Regularization, tags int) text {
+	return text{sentences: p.Source, noise: Noise(p.Noise, 0), first: p.First, wordDropout: r.WordDropout, tags: tags}
+}
+
+// target returns the target of a pass, for a decoder that reads start first.
+func (p Pass) target(r Regularization, start int32) text {
+	return text{
+		sentences: p.Target, noise: Noise(p.Noise, 1), first: p.First, wordDropout: r.WordDropout,
+		shifted: true, start: start,
+	}
 }
 
 // random returns the bits of one position. Dropout keys take the low half, and word dropout the high.
@@ -60,12 +68,20 @@ func (t *text) random(sentence, position int) uint64 {
 	return Noise(t.noise, uint64(t.first+sentence)<<32|uint64(position))
 }
 
+// dropped reports whether word dropout removes the piece at a position.
+func (t *text) dropped(sentence, position int) bool {
+	if t.wordDropout == 0 || position < t.tags {
+		return false
+	}
+	return float64(t.random(sentence, position)>>32) < t.wordDropout*(1<<32)
+}
+
 // piece returns what the network reads at a position.
 func (t *text) piece(sentence, position int) int32 {
 	switch {
 	case t.shifted && position == 0:
 		return t.start
-	case t.wordDropout > 0 && (position > 0 || !t.tagged) && float64(t.random(sentence, position)>>32) < t.wordDropout*(1<<32):
+	case t.dropped(sentence, position):
 		return noPiece
 	case t.shifted:
 		return t.sentences[sentence][position-1]

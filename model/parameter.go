@@ -35,7 +35,8 @@ type Parameter struct {
 func (p Parameter) draw(seed uint64) Matrix {
 	name := fnv.New64a()
 	name.Write([]byte(p.Name))
-	random, spread := rand.New(rand.NewPCG(seed, name.Sum64())), 1/math.Sqrt(float64(p.Cols))
+	random := rand.New(rand.NewPCG(seed, name.Sum64()))
+	spread := 1 / math.Sqrt(float64(p.Cols))
 	m := Matrix{p.Rows, p.Cols, make([]float32, p.Rows*p.Cols)}
 	if p.Orthogonal {
 		for i := range p.Stacked {

@@ -1,6 +1,20 @@
 package model
 
-import "math"
+import (
+	"math"
+
+	"github.com/tolk-mt/tolk/internal/engine/op"
+)
+
+// positions returns what is added to the embedding at each position of a sentence, [longest, width].
+type positions func(s scope, longest int) *op.Node
+
+// sinusoidal returns the fixed positions of Vaswani et al. (2017).
+func sinusoidal(width int) positions {
+	return func(s scope, longest int) *op.Node {
+		return op.Constant(s.Graph, s.prefix+"positions", width, sinusoids(longest, width))
+	}
+}
 
 // Positions returns what a transformer adds to the embeddings of its first positions, [length, width].
 func (a Architecture) Positions(length int) Matrix {

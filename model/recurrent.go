@@ -1,144 +1,118 @@
 package model
 
 import (
+	"fmt"
+
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/internal/engine/op"
+	"github.com/tolk-mt/tolk/subword"
 )
 
-// recurrent is the attention model of Nematus (Sennrich et al., 2017), for training and for decoding
-// alike. Dropout falls on the inputs of matrix products, with one mask for all steps of a sentence,
-// and never on the state that is carried.
+// recurrent specifies the attention model of Nematus (Sennrich et al., 2017). Dropout falls on the inputs
+// of matrix products, with one mask for all steps of a sentence, and never on the state that is carried.
 type recurrent struct {
 	Architecture
-	root    scope
-	config  Config
-	noise   Regularization
-	longest int // source
-	// attention holds the weights of the last step that was built, [rows, longest source].
-	attention *op.Node
+	tables   tables
+	template subword.Template
+	longest  int // sentence of a [Training] graph
 }
 
-// state is what a cell carries, each [rows, state]: its output and, for an LSTM, its memory cell.
-type state []*op.Node
-
-// recurrence applies a step: over all of time in training, and once in decoding. The step returns
-// the next state followed by any other results, and so does the recurrence.
-type recurrence func(s scope, initial state, step func(s scope, previous state) []*op.Node) []*op.Node
-
-// overTime is the recurrence over the time-major rows of a node.
-func overTime(rows *op.Node) recurrence {
-	return func(s scope, initial state, step func(s scope, previous state) []*op.Node) []*op.Node {
-		return s.Scan(s.Layout(rows), initial, func(g *op.Graph, previous []*op.Node) []*op.Node {
-			s.Graph = g
-			return step(s, previous)
-		})
-	}
+func specifyRecurrent(m *Model) specification {
+	return recurrent{Architecture: m.Architecture, tables: m.tables(), template: m.Template(), longest: m.LongestScored()}
 }
 
-// annotations are the source as the decoder sees it, one sentence after another.
-type annotations struct {
-	values, keys *op.Node // [source tokens, 2*state]
-	starts       []state  // of each decoder layer, [sentences, state]
-}
+func (spec recurrent) teach(s scope, rows int, noise Regularization) teacher {
+	source := newSequences(s.in("source"), s.Rows(rows), s.Rows(rows))
+	target := newTargets(s.in("target"), s.Rows(rows))
+	r := &recurrentGraph{recurrent: spec, root: s, noise: noise, longestSource: spec.longest}
+	states := r.decode(target, r.annotate(r.encode(source), source), overTime(target.ids.node))
 
-func (r *recurrent) encode(source *sequences) annotations {
-	x := r.embed("source", source.ids.node)
-	zeros := r.root.Input(r.root.prefix+"zeros", r.root.Layout(source.spans.node).With(r.State, kernel.Activation))
-	reversed := func(x *op.Node) *op.Node { return r.root.Gather(x, source.reverse.node, source.reverse.node) }
-	for i := range r.EncoderLayers {
-		s, initial, keys := r.root.in("encoder", i), state{zeros, zeros}[:r.carried()], source.keys.node
-		both := s.Concat(
-			r.layer(s.in("forward"), overTime(x), x, initial, keys),
-			reversed(r.layer(s.in("backward"), overTime(x), reversed(x), initial, keys)))
-		if i > 0 {
-			both = s.Residual(x, both, nil, 0)
+	var time timeline
+	var next []int32
+	feed := func(f Feeder, p Pass) []int32 {
+		time.arrange(p.Target)
+		source.feed(f, p.source(noise, spec.template.Tags()), time.order)
+		t := p.target(noise, noPiece)
+		next = next[:0]
+		for position, alive := range time.steps {
+			for _, i := range time.order[:alive] {
+				target.add(t.piece(i, position), int32(t.random(i, 0)), source.start[i], len(p.Source[i]))
+				next = append(next, p.Target[i][position])
+			}
 		}
-		x = both
+		f.SetSteps(target.ids.node, time.steps)
+		send(f, target.ids, target.keys, target.spans)
+		return next
 	}
-	s := r.root.in("encoder")
-	bySentence := func(x *op.Node) *op.Node { return s.Gather(x, source.bySentence.node, source.byTime.node) }
-	a := annotations{values: bySentence(x)}
-	a.keys = s.in("keys").dense(r.drop(s, a.values, source.tokenKeys.node), 2*r.State, kernel.Identity)
-	mean := r.drop(s, s.SpanMean(a.values, source.spans.node), source.sentenceKeys.node)
-	for i := range r.DecoderLayers {
-		start := make(state, r.carried())
-		for j := range start {
-			start[j] = r.root.in("decoder", i, "start", j).dense(mean, r.State, kernel.Tanh)
+	return teacher{states: states, output: r.output(), feed: feed}
+}
+
+func (spec recurrent) step(s scope, capacity DecodingCapacity, rows kernel.Layout) stepper {
+	st := &recurrentStep{
+		source:     newSequences(s.in("source"), s.Rows(capacity.SourceTokens), s.Rows(capacity.Sentences)),
+		target:     newTargets(s.in("target"), rows),
+		fromStart:  s.column("from start", rows, 1),
+		fromParent: s.column("from parent", rows, 1),
+		store:      kernel.Layout{Rows: capacity.Hypotheses, Cols: spec.State},
+	}
+	r := &recurrentGraph{recurrent: spec, root: s, longestSource: capacity.Length}
+	a := r.annotate(r.encode(st.source), st.source)
+	states := r.decode(st.target, a, st.once)
+	return stepper{
+		memory: append([]*op.Node{a.values, a.keys}, st.starts...),
+		kept:   st.kept,
+		states: states, output: r.output, attention: r.attention,
+		feedSources: st.feedSources, feedStep: st.feedStep,
+	}
+}
+
+// recurrentStep is the inputs of a recurrent network that decodes, and the states that it carries between steps.
+type recurrentStep struct {
+	source *sequences
+	target *targets
+	// A row's state is that of its sentence's start or of its parent; the other index finds zeros.
+	fromStart, fromParent *column
+	store                 kernel.Layout // of each state that is kept
+	starts, kept          []*op.Node
+
+	sources [][]int32
+	order   []int
+}
+
+// once is the [recurrence] of one step.
+func (st *recurrentStep) once(s scope, initial state, step func(s scope, previous state) []*op.Node) []*op.Node {
+	previous, stores := make(state, len(initial)), make([]*op.Node, len(initial))
+	for i, start := range initial {
+		stores[i] = s.Input(fmt.Sprint(s.prefix, "kept ", i), st.store)
+		started := s.Gather(start, st.fromStart.node, nil)
+		inherited := s.Gather(stores[i], st.fromParent.node, nil)
+		previous[i] = s.Residual(started, inherited, nil, 0)
+	}
+	next := step(s, previous)
+	st.starts = append(st.starts, initial...)
+	for i, store := range stores {
+		st.kept = append(st.kept, s.Store(next[i], store))
+	}
+	return next
+}
+
+func (st *recurrentStep) feedSources(f Feeder, sources [][]int32) {
+	st.sources, st.order = sources, st.order[:0]
+	for i := range sources {
+		st.order = append(st.order, i)
+	}
+	st.source.feed(f, text{sentences: sources}, st.order)
+}
+
+func (st *recurrentStep) feedStep(f Feeder, last []int32, h *hypotheses) {
+	for row, i := range h.sentences {
+		piece, start, parent := int32(noPiece), i, int32(-1)
+		if h.position > 0 {
+			piece, start, parent = last[row], -1, h.parents[row]
 		}
-		a.starts = append(a.starts, start)
+		st.target.add(piece, 0, st.source.start[i], len(st.sources[i]))
+		st.fromStart.add(start)
+		st.fromParent.add(parent)
 	}
-	return a
-}
-
-// decode maps the piece before each target position to [target tokens, width].
-func (r *recurrent) decode(target *targets, source annotations, recur recurrence) *op.Node {
-	e, keys := r.embed("target", target.ids.node), target.keys.node
-	results := recur(r.root.in("decoder", 0), source.starts[0], func(s scope, previous state) []*op.Node {
-		q := r.cell(s.in("first"), e, previous, keys, false)
-		context := r.attend(s.in("attention"), r.drop(s, q[0], keys), source, target.spans.node)
-		return append(r.cell(s.in("second"), context, q, keys, true), context)
-	})
-	y, context := results[0], results[r.carried()]
-	for i := 1; i < r.DecoderLayers; i++ {
-		y = r.root.Residual(y, r.layer(r.root.in("decoder", i), recur, y, source.starts[i], keys), nil, 0)
-	}
-	s := r.root.in("decoder", "readout")
-	return r.drop(s, s.dense(r.drop(s, s.Concat(s.Concat(y, e), context), keys), r.Width, kernel.Tanh), keys)
-}
-
-// attend returns the context of each query, [rows, 2*state].
-func (r *recurrent) attend(s scope, q *op.Node, source annotations, spans *op.Node) (context *op.Node) {
-	weight := s.parameter(Parameter{Name: "query.weight", Rows: 2 * r.State, Cols: r.State, Stacked: 1})
-	queries, vector := s.Linear(q, weight, nil, kernel.Identity), s.vector("vector", 2*r.State, Table)
-	context, r.attention = s.AdditiveAttention(queries, source.keys, source.values, vector, spans, r.longest)
-	return context
-}
-
-// layer returns the outputs of one cell that reads x.
-func (r *recurrent) layer(s scope, recur recurrence, x *op.Node, initial state, keys *op.Node) *op.Node {
-	return recur(s, initial, func(s scope, previous state) []*op.Node { return r.cell(s, x, previous, keys, false) })[0]
-}
-
-// cell returns the next state. A GRU's candidate bias lies inside the reset product if it goes with the state.
-func (r *recurrent) cell(s scope, x *op.Node, previous state, keys *op.Node, biasWithState bool) state {
-	fromInput := r.gates(s.in("input"), r.drop(s, x, keys), false, !biasWithState)
-	fromState := r.gates(s.in("state"), r.drop(s, previous[0], keys), true, biasWithState)
-	if r.Cell == LSTM {
-		output, cell := s.LSTM(fromInput, fromState, previous[1])
-		return state{output, cell}
-	}
-	return state{s.GRU(fromInput, fromState, previous[0])}
-}
-
-// gates projects x into all the gates of a cell.
-func (r *recurrent) gates(s scope, x *op.Node, orthogonal, biased bool) *op.Node {
-	count := 2 + r.carried()
-	weight := s.parameter(Parameter{Name: "weight", Rows: count * r.State, Cols: s.Layout(x).Cols, Stacked: count, Orthogonal: orthogonal})
-	switch {
-	case r.LayerNorm:
-		return s.in("norm").norm(s.Linear(x, weight, nil, kernel.Identity))
-	case biased:
-		return s.Linear(x, weight, s.vector("bias", count*r.State, Bias), kernel.Identity)
-	}
-	return s.Linear(x, weight, nil, kernel.Identity)
-}
-
-// carried returns the length of a [state].
-func (r *recurrent) carried() int {
-	if r.Cell == LSTM {
-		return 2
-	}
-	return 1
-}
-
-func (r *recurrent) drop(s scope, x, keys *op.Node) *op.Node {
-	return s.Dropout(x, keys, r.noise.Dropout)
-}
-
-func (r *recurrent) embed(table string, ids *op.Node) *op.Node {
-	return r.root.Embed(r.root.table(r.config, table), ids, 1/(1-r.noise.WordDropout), nil, nil)
-}
-
-func (r *recurrent) output() op.Output {
-	return op.Output{Table: r.root.table(r.config, "output"), Bias: r.root.vector(outputBias, r.config.Vocabulary, Bias)}
+	send(f, st.target.ids, st.target.keys, st.target.spans, st.fromStart, st.fromParent)
 }

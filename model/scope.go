@@ -44,7 +44,8 @@ func (s scope) in(path ...any) scope {
 func (s scope) parameter(p Parameter) *op.Node {
 	p.Name = s.prefix + p.Name
 	if s.network.Weights[p.Name] == nil {
-		s.network.Weights[p.Name] = s.network.Graph.Input(p.Name, kernel.Layout{Rows: p.Rows, Cols: p.Cols, Type: kernel.Weight})
+		layout := kernel.Layout{Rows: p.Rows, Cols: p.Cols, Type: kernel.Weight}
+		s.network.Weights[p.Name] = s.network.Graph.Input(p.Name, layout)
 		s.network.declared = append(s.network.declared, p)
 	}
 	return s.network.Weights[p.Name]
@@ -61,25 +62,8 @@ func (s scope) stacked(x *op.Node, count, outputs int, f kernel.Function) *op.No
 	return s.Linear(x, weight, s.vector("bias", count*outputs, Bias), f)
 }
 
-func (s scope) norm(x *op.Node) *op.Node {
-	width := s.Layout(x).Cols
-	return s.Norm(x, s.vector("weight", width, Gain), s.vector("bias", width, Bias))
-}
-
 func (s scope) vector(name string, size int, role Role) *op.Node {
 	return s.parameter(Parameter{Name: name, Rows: 1, Cols: size, Role: role})
-}
-
-// table returns the "source", "target" or "output" embeddings, [vocabulary, width].
-func (s scope) table(c Config, use string) *op.Node {
-	return s.parameter(Parameter{Name: c.tableName(use), Rows: c.Vocabulary, Cols: c.Architecture.Width, Role: Table})
-}
-
-func (c Config) tableName(use string) string {
-	if c.Architecture.TiedEmbeddings {
-		return tiedTable
-	}
-	return use + "_" + tiedTable
 }
 
 // ints returns an input of integers with the given rows.

@@ -11,7 +11,7 @@ type Regularization struct {
 	// WordDropout is the share of input pieces, on both sides, whose embeddings are removed whole.
 	WordDropout    float64
 	LabelSmoothing float64
-	// Consistency, unless zero, reads each sentence twice with different noise, as twins, and weighs the
+	// Consistency, unless zero, reads each sentence twice with different noise, and weighs the
 	// symmetric divergence of their predictions (R-Drop; Liang et al., 2021).
 	Consistency float64
 }
@@ -24,19 +24,19 @@ func (r Regularization) Readings() int {
 	return 1
 }
 
-// teacher is an architecture's part of a [Training] graph.
+// teacher is a network's part of a [Training] graph.
 type teacher struct {
 	states *op.Node // [target tokens, width]: the decoder's output, given the true pieces before
 	output op.Output
 	// feed gives the inputs a pass, and returns the piece that each row of states is to predict.
-	// Twins are neighbouring sentences of the pass, and their rows for a position are neighbours too.
+	// Two readings of a sentence are neighbours in the pass, and so are their rows for a position.
 	feed func(f Feeder, p Pass) []int32
 }
 
 // Training is the graph from sentence pairs to their loss. It serves one caller.
 type Training struct {
 	Network
-	// Loss is the weighted sum of the target tokens' cross-entropies, and of any divergence between twins.
+	// Loss is the weighted sum of the target tokens' cross-entropies, and of any divergence between readings.
 	Loss *op.Node
 	// Gradients holds the gradient of Loss for each parameter, by name, if they were asked for.
 	Gradients map[string]*op.Node
@@ -47,29 +47,26 @@ type Training struct {
 	next, rowWeights *op.Node // [target tokens, 1]
 	hostWeights      []float32
 	readings         int
-	twins            Pass
+	doubled          Pass // the last, whose memory the next one takes
 }
 
 // TrainingGraph returns the loss and its gradients, for passes of up to rows tokens a side.
-func (c Config) TrainingGraph(rows int, r Regularization) (*Training, error) {
-	return c.trainingGraph(rows, r, true)
+func (m *Model) TrainingGraph(rows int, r Regularization) (*Training, error) {
+	return m.trainingGraph(rows, r, true)
 }
 
 // LossGraph returns the plain cross-entropy, for passes of up to rows tokens a side.
-func (c Config) LossGraph(rows int) (*Training, error) {
-	return c.trainingGraph(rows, Regularization{}, false)
+func (m *Model) LossGraph(rows int) (*Training, error) {
+	return m.trainingGraph(rows, Regularization{}, false)
 }
 
-func (c Config) trainingGraph(rows int, r Regularization, differentiate bool) (*Training, error) {
+func (m *Model) trainingGraph(rows int, r Regularization, differentiate bool) (*Training, error) {
 	g := &Training{readings: r.Readings()}
 	return g, g.build(func(s scope) {
-		teach := teachTransformer
-		if c.Architecture.Kind == KindRecurrent {
-			teach = teachRecurrent
-		}
-		g.teacher = teach(s, c, g.readings*rows, r)
+		g.teacher = m.specification().teach(s, g.readings*rows, r)
 		tokens := s.Layout(g.teacher.states)
-		g.next, g.rowWeights = s.ints("next", tokens, 1), s.Input("row weights", tokens.With(1, kernel.Float))
+		g.next = s.ints("next", tokens, 1)
+		g.rowWeights = s.Input("row weights", tokens.With(1, kernel.Float))
 		if differentiate {
 			g.Status = s.Input("status", kernel.Layout{Rows: 1, Cols: kernel.StatusCount, Type: kernel.Float})
 		}
@@ -80,9 +77,6 @@ func (c Config) trainingGraph(rows int, r Regularization, differentiate bool) (*
 		}
 	})
 }
-
-// LongestScored returns the longest sentence, in pieces, that a [Training] graph takes.
-func (c Config) LongestScored() int { return max(c.LongestSource, c.LongestTarget, 256) }
 
 func (g *Training) differentiate(s scope) {
 	weights := make([]*op.Node, len(g.declared))
@@ -97,7 +91,7 @@ func (g *Training) differentiate(s scope) {
 
 // Pass is the part of a batch that goes through the graph at once.
 type Pass struct {
-	// Source and Target are framed sentences; see [Model.Source] and [Model.Target].
+	// Source and Target are sentences that the model's template has framed.
 	Source, Target [][]int32
 	// Noise and First, the place of the first sentence in its batch, decide what is dropped.
 	Noise uint64
@@ -106,20 +100,21 @@ type Pass struct {
 	Weight float32
 }
 
-// twinned has each sentence twice, at half the weight, in the memory of an old pass.
-func (p Pass) twinned(old Pass) Pass {
-	twins := Pass{Source: old.Source[:0], Target: old.Target[:0], Noise: p.Noise, First: 2 * p.First, Weight: p.Weight / 2}
-	for i, source := range p.Source {
-		twins.Source, twins.Target = append(twins.Source, source, source), append(twins.Target, p.Target[i], p.Target[i])
+// readTwice has each sentence twice, at half the weight, in the memory of an old pass.
+func (p Pass) readTwice(old Pass) Pass {
+	twice := Pass{Source: old.Source[:0], Target: old.Target[:0], Noise: p.Noise, First: 2 * p.First, Weight: p.Weight / 2}
+	for i := range p.Source {
+		twice.Source = append(twice.Source, p.Source[i], p.Source[i])
+		twice.Target = append(twice.Target, p.Target[i], p.Target[i])
 	}
-	return twins
+	return twice
 }
 
 // Feed gives the graph a pass.
 func (g *Training) Feed(f Feeder, p Pass) {
 	if g.readings == 2 {
-		p = p.twinned(g.twins)
-		g.twins = p
+		p = p.readTwice(g.doubled)
+		g.doubled = p
 	}
 	next := g.teacher.feed(f, p)
 	g.hostWeights = g.hostWeights[:0]

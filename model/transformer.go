@@ -2,106 +2,109 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/internal/engine/op"
+	"github.com/tolk-mt/tolk/subword"
 )
 
-// transformer is the network of Vaswani et al. (2017), for training and for decoding alike.
+// transformer specifies a network of two stacks (Vaswani et al., 2017).
 type transformer struct {
-	Architecture
-	root      scope
-	config    Config
-	noise     Regularization
-	positions *op.Node   // [longest sentence, width]
-	queries   []*op.Node // of the cross-attention of each decoder layer built so far
+	encoder, decoder stack
+	positions        positions // of both
+	outputTable      Parameter
+	template         subword.Template
+	longest          int // sentence of a [Training] graph
 }
 
-func newTransformer(s scope, c Config, longest int, noise Regularization) *transformer {
-	width := c.Architecture.Width
-	positions := op.Constant(s.Graph, s.prefix+"positions", width, sinusoids(longest, width))
-	return &transformer{Architecture: c.Architecture, root: s, config: c, noise: noise, positions: positions}
-}
-
-// branch maps [tokens, width] to the same shape.
-type branch func(s scope, x *op.Node) *op.Node
-
-// attender maps queries, keys and values [tokens, 3*width] to [tokens, width].
-type attender func(s scope, qkv *op.Node) *op.Node
-
-// memory is the source as the decoder sees it.
-type memory struct {
-	keysAndValues []*op.Node // for each layer, [source tokens, 2*width]
-	spans         *op.Node   // of the source, for each span of the target
-}
-
-// encode reads the source, and returns the keys and values that each decoder layer attends to.
-func (t *transformer) encode(source *side) []*op.Node {
-	x := t.embed("source", source)
-	for i := range t.EncoderLayers {
-		s := t.root.in("encoder", i)
-		x = t.residual(s.in("self"), x, source, t.selfAttention(func(s scope, qkv *op.Node) *op.Node {
-			return s.SelfAttention(qkv, source.spans.node, t.Heads, false)
-		}))
-		x = t.residual(s.in("ffn"), x, source, t.feedForward)
+// specifyTransformer chooses the blocks of tolk's own transformers.
+func specifyTransformer(m *Model) specification {
+	a, tables := m.Architecture, m.tables()
+	stackOf := func(name string, table Parameter, layers int) stack {
+		return stack{
+			name: name, table: table, layers: layers,
+			scale:       math.Sqrt(float64(a.Width)),
+			preNorm:     a.Norm == PreNorm,
+			norm:        layerNorm,
+			attention:   attention{a.Width, a.Heads},
+			feedForward: feedForward(a.FeedForward, kernel.ReLU),
+		}
 	}
-	x = t.finish(t.root.in("encoder"), x)
-	keysAndValues := make([]*op.Node, t.DecoderLayers)
-	for i := range keysAndValues {
-		keysAndValues[i] = t.root.in("decoder", i, "cross", "kv").stacked(x, 2, t.Width, kernel.Identity)
-	}
-	return keysAndValues
-}
-
-// decode maps the pieces before each target position to [target tokens, width].
-func (t *transformer) decode(target *side, source memory, past attender) *op.Node {
-	y := t.embed("target", target)
-	for i := range t.DecoderLayers {
-		s := t.root.in("decoder", i)
-		y = t.residual(s.in("self"), y, target, t.selfAttention(past))
-		y = t.residual(s.in("cross"), y, target, t.crossAttention(source.keysAndValues[i], target.spans.node, source.spans))
-		y = t.residual(s.in("ffn"), y, target, t.feedForward)
-	}
-	return t.finish(t.root.in("decoder"), y)
-}
-
-func (t *transformer) residual(s scope, x *op.Node, tokens *side, f branch) *op.Node {
-	if t.Norm == PreNorm {
-		return s.Residual(x, f(s, s.in("norm").norm(x)), tokens.keys.node, t.noise.Dropout)
-	}
-	return s.in("norm").norm(s.Residual(x, f(s, x), tokens.keys.node, t.noise.Dropout))
-}
-
-// finish normalises the output of a stack, unless its last layer has.
-func (t *transformer) finish(s scope, x *op.Node) *op.Node {
-	if t.Norm == PreNorm {
-		return s.in("norm").norm(x)
-	}
-	return x
-}
-
-func (t *transformer) selfAttention(attend attender) branch {
-	return func(s scope, x *op.Node) *op.Node {
-		qkv := s.in("qkv").stacked(x, 3, t.Width, kernel.Identity)
-		return s.in("out").dense(attend(s, qkv), t.Width, kernel.Identity)
+	return transformer{
+		encoder:     stackOf("encoder", tables.source, a.EncoderLayers),
+		decoder:     stackOf("decoder", tables.target, a.DecoderLayers),
+		positions:   sinusoidal(a.Width),
+		outputTable: tables.output,
+		template:    m.Template(),
+		longest:     m.LongestScored(),
 	}
 }
 
-func (t *transformer) crossAttention(keysAndValues, targetSpans, sourceSpans *op.Node) branch {
-	return func(s scope, y *op.Node) *op.Node {
-		q := s.in("q").dense(y, t.Width, kernel.Identity)
-		t.queries = append(t.queries, q)
-		return s.in("out").dense(s.CrossAttention(q, keysAndValues, targetSpans, sourceSpans, t.Heads), t.Width, kernel.Identity)
+func (t transformer) output(s scope) op.Output { return op.Output{Table: s.parameter(t.outputTable)} }
+
+func (t transformer) teach(s scope, rows int, noise Regularization) teacher {
+	sentences := s.Rows(rows)
+	source := newSide(s.in("source"), s.Rows(rows), sentences)
+	target := newSide(s.in("target"), s.Rows(rows), sentences)
+	positions := t.positions(s, min(rows, t.longest))
+
+	encoded := t.encoder.encode(s, input{source, positions, noise})
+	memories := t.decoder.remember(s, encoded, source.spans.node)
+	past := t.decoder.attention.causal(target.spans.node)
+	states := t.decoder.decode(s, input{target, positions, noise}, memories, past)
+	var interleaved *interleaving
+	if noise.Readings() > 1 {
+		interleaved = newInterleaving(s, s.Layout(states))
+		states = s.Gather(states, interleaved.order.node, interleaved.places.node)
 	}
+
+	var next []int32
+	feed := func(f Feeder, p Pass) []int32 {
+		source.pack(p.source(noise, t.template.Tags()))
+		source.send(f)
+		target.pack(p.target(noise, t.template.Start()))
+		target.send(f)
+		if interleaved != nil {
+			interleaved.feed(f, p.Target)
+		}
+		next = appendInterleaved(next[:0], p.Target, noise.Readings())
+		return next
+	}
+	return teacher{states: states, output: t.output(s), feed: feed}
 }
 
-func (t *transformer) feedForward(s scope, x *op.Node) *op.Node {
-	return s.in("out").dense(s.in("in").dense(x, t.FeedForward, kernel.ReLU), t.Width, kernel.Identity)
+// appendInterleaved appends the pieces of targets, in which each sentence stands once for each reading, by turns.
+func appendInterleaved(pieces []int32, targets [][]int32, readings int) []int32 {
+	for copies := range slices.Chunk(targets, readings) {
+		for _, piece := range copies[0] {
+			for range copies {
+				pieces = append(pieces, piece)
+			}
+		}
+	}
+	return pieces
 }
 
-func (t *transformer) embed(table string, tokens *side) *op.Node {
-	x := t.root.Embed(t.root.table(t.config, table), tokens.ids.node, math.Sqrt(float64(t.Width))/(1-t.noise.WordDropout), t.positions, tokens.positions.node)
-	return t.root.Dropout(x, tokens.keys.node, t.noise.Dropout)
-}
+func (t transformer) step(s scope, capacity DecodingCapacity, rows kernel.Layout) stepper {
+	in := newStepInputs(s, capacity, rows)
+	positions := t.positions(s, capacity.Length)
 
-func (t *transformer) output() op.Output { return op.Output{Table: t.root.table(t.config, "output")} }
+	encoded := t.encoder.encode(s, input{tokens: in.source, positions: positions})
+	memories := t.decoder.remember(s, encoded, in.liveSpans.node)
+	past := t.decoder.attention.cached(in.past, capacity.Slots)
+	states := t.decoder.decode(s, input{tokens: in.target, positions: positions}, memories, past)
+	aligning := memories[max(0, len(memories)-2)] // the last layer but one agrees best with a word aligner
+
+	result := stepper{
+		states:      states,
+		output:      func() op.Output { return t.output(s) },
+		attention:   t.decoder.attention.weights(s, in.target.spans.node, aligning, capacity.Length),
+		feedSources: in.feedSources,
+		feedStep:    in.feedStep,
+	}
+	for _, m := range memories {
+		result.memory = append(result.memory, m.keysAndValues)
+	}
+	return result
+}
