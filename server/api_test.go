@@ -26,7 +26,8 @@ func TestTranslateSpeaksLibreTranslate(t *testing.T) {
 		want   string
 	}{
 		{`{"q":"a cat","source":"en","target":"it"}`, 200, `{"translatedText":"A CAT"}`},
-		{`{"q":"a cat","source":"EN","target":"It","format":null,"alternatives":null,"api_key":"unneeded","secret":1}`, 200, `{"translatedText":"A CAT"}`},
+		{`{"q":"a cat","source":"EN","target":"It","format":null,"alternatives":null,"api_key":"unneeded","secret":1}`, 200,
+			`{"translatedText":"A CAT"}`},
 		{"\uFEFF" + `{"q":"a\r\n \nb\n","source":"en","target":"it","format":""}`, 200,
 			`{"translatedText":"A\r\n \nB\n"}`},
 		{`{"q":"  a cat\r\n\tb \r\n\r\n","source":"en","target":"it"}`, 200, `"  A CAT\r\n\tB \r\n\r\n"}`},
@@ -37,10 +38,13 @@ func TestTranslateSpeaksLibreTranslate(t *testing.T) {
 		{`{"q":"a\nb","source":"en","target":"it","alternatives":2}`, 200, `{"translatedText":"A\nB","alternatives":["A!\nB!","A!!\nB!!"]}`},
 		{`{"q":["a"," "],"source":"en","target":"it","alternatives":"1"}`, 200,
 			`{"translatedText":["A"," "],"alternatives":[["A!"],[]]}`},
-		{`{"q":"<p class=x>a &lt;b <i>c</i> d e</p>","source":"en","target":"it","format":"html"}`, 200, `{"translatedText":"<p class=x>A &lt;B <i>C</i> D E</p>"}`},
-		{`{"q":"Il gatto vede il cane nel giardino","source":"auto","target":"en"}`, 200, `GIARDINO","detectedLanguage":{"confidence":100,"language":"it"}}`},
+		{`{"q":"<p class=x>a &lt;b <i>c</i> d e</p>","source":"en","target":"it","format":"html"}`, 200,
+			`{"translatedText":"<p class=x>A &lt;B <i>C</i> D E</p>"}`},
+		{`{"q":"Il gatto vede il cane nel giardino","source":"auto","target":"en"}`, 200,
+			`GIARDINO","detectedLanguage":{"confidence":100,"language":"it"}}`},
 		{`{"q":["Die Katze sieht den Hund","The girls read a book near the school","12"],"source":"auto","target":"en"}`, 200,
-			`HUND","The girls read a book near the school","12"],"detectedLanguage":[{"confidence":100,"language":"de"},{"confidence":100,"language":"en"},{"confidence":0,"language":"it"}]}`},
+			`HUND","The girls read a book near the school","12"],"detectedLanguage":[{"confidence":100,"language":"de"},` +
+				`{"confidence":100,"language":"en"},{"confidence":0,"language":"it"}]}`},
 
 		{`{"source":"en","target":"it"}`, 400, "missing q"},
 		{`{"q":"","source":"en","target":"it"}`, 400, "missing q"},
@@ -84,7 +88,8 @@ func TestEveryKindOfBodyIsRead(t *testing.T) {
 
 func TestTheOtherEndpoints(t *testing.T) {
 	s := startWith(t, DefaultOptions(), shouting)
-	const languages = `[{"code":"de","name":"German","targets":["en","it"]},{"code":"en","name":"English","targets":["it"]},{"code":"it","name":"Italian","targets":["en"]}]`
+	const languages = `[{"code":"de","name":"German","targets":["en","it"]},` +
+		`{"code":"en","name":"English","targets":["it"]},{"code":"it","name":"Italian","targets":["en"]}]`
 	s.get("/languages").expect(t, 200, languages)
 	s.post("/languages", "").expect(t, 200, languages)
 	s.post("/detect", `{"q":"Il gatto vede il cane nel giardino"}`).expect(t, 200, `[{"confidence":100,"language":"it"}]`)
@@ -95,7 +100,9 @@ func TestTheOtherEndpoints(t *testing.T) {
 	s.get("/translate").expect(t, 405, "takes POST")
 	s.get("/page/index.html").expect(t, 404, "no such endpoint")
 	s.get("/metrics").expect(t, 200, `tolk_requests_total{code="400",path="/detect"} 1`)
-	for code, name := range map[string]string{"pt-BR": "Brazilian Portuguese", "eng_Latn": "English", "no": "Norwegian", "my-dialect!": "my-dialect!"} {
+	for code, name := range map[string]string{
+		"pt-BR": "Brazilian Portuguese", "eng_Latn": "English", "no": "Norwegian", "my-dialect!": "my-dialect!",
+	} {
 		if got := s.listed(code); got.Code != code || !strings.HasPrefix(got.Name, name) {
 			t.Errorf("%s is listed as %v", code, got)
 		}
@@ -109,7 +116,8 @@ func TestDetectionWithoutAnIdentifier(t *testing.T) {
 	s.ask("a", "auto", "it").expect(t, 400, "name the source")
 	m = untrained(t, "en>it")
 	m.Identifier = nil
-	start(t, must(New([]Model{m}, DefaultOptions()))(t)).ask("a", "auto", "it").expect(t, 200, `{"confidence":0,"language":"en"}`)
+	alone := start(t, must(New([]Model{m}, DefaultOptions()))(t))
+	alone.ask("a", "auto", "it").expect(t, 200, `{"confidence":0,"language":"en"}`)
 }
 
 func TestLimitsOnOneRequest(t *testing.T) {
@@ -148,7 +156,8 @@ func TestTheKeyGuardsWorkAndMetrics(t *testing.T) {
 		s.post(path, request+"&api_key=sesam", "Content-Type", form).expect(t, 403, "Invalid API key")
 		s.post(path, request+"&api_key=sesame", "Content-Type", form).expect(t, 200, "")
 		s.post(path, request, "Content-Type", form, "Authorization", "Bearer sesame").expect(t, 200, "")
-		s.post(path, `{"q":"a","source":"en","target":"it","api_key":"sesame"}`, "Origin", "https://site.test", "Host", "mt.test").expect(t, 200, "")
+		const keyed = `{"q":"a","source":"en","target":"it","api_key":"sesame"}`
+		s.post(path, keyed, "Origin", "https://site.test", "Host", "mt.test").expect(t, 200, "")
 	}
 	s.get("/metrics").expect(t, 403, "needs an API key")
 	s.get("/metrics", "Authorization", "Bearer sesame").expect(t, 200, "tolk_queue_sentences 0")
@@ -168,8 +177,10 @@ func TestOtherSitesNeedPermission(t *testing.T) {
 	s.post("/translate", request, "Host", "stranger.test:5000").expect(t, 403, "--allow-origin")
 	s.post("/translate", request, "Origin", "https://stranger.test").expect(t, 403, "--allow-origin")
 	s.post("/translate", request, "Origin", "https://friend.test", "Sec-Fetch-Site", "cross-site").expect(t, 200, "A")
-	for origin, want := range map[string]string{"https://friend.test": "https://friend.test", "https://stranger.test": ""} {
-		if a := s.send(t.Context(), "OPTIONS /translate", nil, "Origin", origin); a.status != 204 || a.header.Get(allowed) != want {
+	answers := map[string]string{"https://friend.test": "https://friend.test", "https://stranger.test": ""}
+	for origin, want := range answers {
+		a := s.send(t.Context(), "OPTIONS /translate", nil, "Origin", origin)
+		if a.status != 204 || a.header.Get(allowed) != want {
 			t.Errorf("the preflight from %s gets %v", origin, a)
 		}
 	}
@@ -177,10 +188,14 @@ func TestOtherSitesNeedPermission(t *testing.T) {
 
 func TestRoutesAcrossModels(t *testing.T) {
 	zeroShot := model.Route{Direction: lang.Direction{From: "it", To: "ro"}, Kind: lang.ZeroShot}
-	many, deEn, frEs := untrained(t, "en>it it>en en>ro ro>en", zeroShot), untrained(t, "de>en it>en"), untrained(t, "fr>es ca>pt")
+	many := untrained(t, "en>it it>en en>ro ro>en", zeroShot)
+	deEn, frEs := untrained(t, "de>en it>en"), untrained(t, "fr>es ca>pt")
 	many.Name, deEn.Name, frEs.Name = "many", "de-en", "fr-es"
 	s := start(t, must(New([]Model{many, deEn, frEs}, DefaultOptions()))(t))
-	for _, want := range []string{"it>en: many", "de>en: de-en", "it>ro: many, zero-shot", "ro>it: many, through en", "de>it: de-en and many, through en", "fr>pt: fr-es, zero-shot"} {
+	for _, want := range []string{
+		"it>en: many", "de>en: de-en", "it>ro: many, zero-shot", "ro>it: many, through en",
+		"de>it: de-en and many, through en", "fr>pt: fr-es, zero-shot",
+	} {
 		if !slices.Contains(s.Routes(), want) {
 			t.Errorf("%q is not among %q", want, s.Routes())
 		}
@@ -206,7 +221,8 @@ func TestAlternativesWidenOnlyTheModelsOwnBeam(t *testing.T) {
 	for beam, want := range map[int]int{0: 10, 3: 2, 1: 0} {
 		o := DefaultOptions()
 		o.Search.Beam = beam
-		a := start(t, must(New([]Model{m}, o))(t)).post("/translate", `{"q":"A dog","source":"en","target":"it","alternatives":10}`)
+		served := start(t, must(New([]Model{m}, o))(t))
+		a := served.post("/translate", `{"q":"A dog","source":"en","target":"it","alternatives":10}`)
 		var got struct{ Alternatives []string }
 		check(t, json.Unmarshal([]byte(a.body), &got))
 		if a.status != 200 || len(got.Alternatives) != want {

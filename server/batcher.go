@@ -66,11 +66,14 @@ func weight(lines ...string) (sentences int) {
 // leaves it half idle.
 const batchesAtOnce = 2
 
+// runner translates one batch.
+type runner func(ctx context.Context, t task, sentences []string) ([]hypotheses, error)
+
 // batcher translates the sentences of concurrent requests together. It never leaves the device
 // idle for a batch to fill: a batch is whatever arrived while the ones before it ran.
 type batcher struct {
 	capacity, batchSize int
-	run                 func(context.Context, task, []string) ([]hypotheses, error)
+	run                 runner
 
 	mutex    sync.Mutex
 	admitted int // by weight
@@ -100,25 +103,27 @@ type share struct {
 	first, end int
 }
 
-func newBatcher(capacity, batchSize int, run func(context.Context, task, []string) ([]hypotheses, error)) *batcher {
+func newBatcher(capacity, batchSize int, run runner) *batcher {
 	return &batcher{capacity: capacity, batchSize: batchSize, run: run}
 }
 
 // admit reserves room in the queue for a request of the given weight.
-func (b *batcher) admit(size int) (release func(), err error) {
+func (b *batcher) admit(sentences int) (release func(), err error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	switch {
-	case size > b.capacity:
-		return nil, refusal(http.StatusRequestEntityTooLarge, "the request counts as more than %d sentences; send the text in parts", b.capacity)
-	case b.admitted+size > b.capacity:
-		return nil, refusal(http.StatusTooManyRequests, "Slowdown: the queue of %d sentences is full; try again shortly", b.capacity)
+	case sentences > b.capacity:
+		return nil, refusal(http.StatusRequestEntityTooLarge,
+			"the request counts as more than %d sentences; send the text in parts", b.capacity)
+	case b.admitted+sentences > b.capacity:
+		return nil, refusal(http.StatusTooManyRequests,
+			"Slowdown: the queue of %d sentences is full; try again shortly", b.capacity)
 	}
-	b.admitted += size
+	b.admitted += sentences
 	return func() {
 		b.mutex.Lock()
 		defer b.mutex.Unlock()
-		b.admitted -= size
+		b.admitted -= sentences
 	}, nil
 }
 
@@ -136,7 +141,8 @@ func (b *batcher) do(ctx context.Context, t task, sentences []string) ([]hypothe
 	}
 	t.size = sizeOf(sentences)
 	q := &b.queues[t.size]
-	j := &job{ctx: ctx, task: t, sentences: sentences, results: make([]hypotheses, len(sentences)), done: make(chan error, 1)}
+	results := make([]hypotheses, len(sentences))
+	j := &job{ctx: ctx, task: t, sentences: sentences, results: results, done: make(chan error, 1)}
 	b.mutex.Lock()
 	q.waiting = append(q.waiting, j)
 	b.mutex.Unlock()
@@ -156,7 +162,7 @@ func (b *batcher) do(ctx context.Context, t task, sentences []string) ([]hypothe
 		q.waiting = slices.DeleteFunc(q.waiting, func(other *job) bool { return other == j })
 		return nil, err
 	}
-	return j.results, nil
+	return results, nil
 }
 
 // dispatch starts a batch beside another only if it can be as large. Otherwise one client's single
@@ -174,13 +180,15 @@ func (b *batcher) dispatch(q *queue) {
 		for _, s := range batch {
 			count += s.end - s.first
 		}
-		q.batches, q.running = q.batches+1, q.running+count
+		q.batches++
+		q.running += count
 		go func() {
 			results, err := b.translate(batch)
 			b.mutex.Lock()
 			defer b.mutex.Unlock()
 			deliver(batch, results, err)
-			q.batches, q.running = q.batches-1, q.running-count
+			q.batches--
+			q.running -= count
 			b.dispatch(q)
 		}()
 	}
@@ -189,8 +197,9 @@ func (b *batcher) dispatch(q *queue) {
 func deliver(batch []share, results []hypotheses, err error) {
 	for _, s := range batch {
 		if err == nil {
-			results = results[copy(s.results[s.first:s.end], results):]
-			s.finished += s.end - s.first
+			count := copy(s.results[s.first:s.end], results)
+			results = results[count:]
+			s.finished += count
 		}
 		if err != nil || s.finished == len(s.sentences) {
 			select {
@@ -220,7 +229,8 @@ func (q *queue) take(room int) (batch []share) {
 		for ; room > left && j.taken < len(j.sentences); j.taken++ {
 			room -= weight(j.sentences[j.taken])
 		}
-		batch, peers = append(batch, share{j, first, j.taken}), peers-1
+		batch = append(batch, share{j, first, j.taken})
+		peers--
 		if j.taken < len(j.sentences) {
 			unfinished = append(unfinished, j)
 		}
@@ -237,11 +247,13 @@ func (b *batcher) translate(batch []share) ([]hypotheses, error) {
 	var gone atomic.Int64
 	for _, s := range batch {
 		sentences = append(sentences, s.sentences[s.first:s.end]...)
-		defer context.AfterFunc(s.ctx, func() {
-			if gone.Add(1) == int64(len(batch)) {
+		stop := context.AfterFunc(s.ctx, func() {
+			left := gone.Add(1)
+			if left == int64(len(batch)) {
 				cancel()
 			}
-		})()
+		})
+		defer stop()
 	}
 	return b.run(ctx, batch[0].task, sentences)
 }

@@ -53,7 +53,8 @@ func TestWaitingRequestsShareABatchEvenly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGate()
 		g.queue(t.Context(), t, newBatcher(100, 4, g.run), "a b c d e f g h i j k", "x", "y")
-		for _, want := range []string{"a x y", "b c d e", "f g h i", "", "j k"} { // the last is too small to start beside another
+		// The last is too small to start beside another.
+		for _, want := range []string{"a x y", "b c d e", "f g h i", "", "j k"} {
 			g.open <- struct{}{}
 			var got []string
 			if synctest.Wait(); len(g.began) > 0 {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,18 +9,8 @@ import (
 
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/langid"
-	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/translate"
 )
-
-// route is how one direction is translated.
-type route struct {
-	engine interface {
-		NBest(ctx context.Context, sentences []string, n int, o translate.Options) ([]hypotheses, error)
-	}
-	options     translate.Options
-	description string
-}
 
 // hypotheses are the translations of one sentence, best first.
 type hypotheses = []translate.Hypothesis
@@ -30,113 +19,79 @@ type hypotheses = []translate.Hypothesis
 type catalog struct {
 	languages  []string
 	directions []lang.Direction // the trained ones first
-	routes     map[lang.Direction]route
+	paths      map[lang.Direction]translate.Path
+	// routes describes the path of each direction.
+	routes     []string
 	identifier *langid.Identifier
 }
 
 func newCatalog(models []Model, search translate.Options) (*catalog, error) {
-	c := &catalog{routes: map[lang.Direction]route{}}
+	var group translate.Group
 	var identifiers []*langid.Identifier
-	var trained []lang.Direction
 	for _, m := range models {
-		before := len(trained)
-		for _, d := range m.Translator.Model().Directions {
-			if !slices.Contains(trained, d) {
-				trained, c.languages = append(trained, d), append(c.languages, d.From, d.To)
-			}
-		}
-		if len(trained) == before {
-			return nil, fmt.Errorf("%s would never be used, as the models before it have all its directions; leave it out, or put it first", m.Name)
+		before := len(group.Directions())
+		group = append(group, m.Translator)
+		if len(group.Directions()) == before {
+			return nil, fmt.Errorf("%s would never be used, as the models before it have all its directions; "+
+				"leave it out, or put it first", m.Name)
 		}
 		identifiers = append(identifiers, m.Identifier)
 	}
-	c.languages, c.identifier = slices.Compact(slices.Sorted(slices.Values(c.languages))), langid.Merge(identifiers...)
-	for _, d := range slices.Concat(trained, lang.Untrained(trained)) {
-		search.From, search.To = d.From, d.To
-		r, err := chooseRoute(models, trained, search)
-		if err != nil {
-			return nil, err
+	paths, err := group.Paths(search)
+	if err != nil {
+		return nil, err
+	}
+	trained := group.Directions()
+	languages := slices.Concat(trained.Sources(), trained.Targets())
+	slices.Sort(languages)
+	c := &catalog{
+		languages:  slices.Compact(languages),
+		paths:      map[lang.Direction]translate.Path{},
+		identifier: langid.Merge(identifiers...),
+	}
+	for _, path := range paths {
+		description := describe(path, models)
+		// Translating nothing shows now whether the path lacks something, such as a shortlist.
+		if _, err := path.NBest(context.Background(), nil, 1, search); err != nil {
+			return nil, fmt.Errorf("%s (%s): %w", path.Direction, description, err)
 		}
-		if r.engine == nil {
-			continue
-		}
-		// Translating nothing shows now whether the route lacks something, such as a shortlist.
-		if _, err := r.engine.NBest(context.Background(), nil, 1, r.options); err != nil {
-			return nil, fmt.Errorf("%s (%s): %w", d, r.description, err)
-		}
-		c.directions, c.routes[d] = append(c.directions, d), r
+		c.directions = append(c.directions, path.Direction)
+		c.paths[path.Direction] = path
+		c.routes = append(c.routes, fmt.Sprintf("%s: %s", path.Direction, description))
 	}
 	return c, nil
 }
 
-// chooseRoute prefers a model trained on the direction, then the route that did better on some
-// model's dev data, then a pivot, then zero-shot. For one model that is what it does by itself.
-// The route has no engine if there is no way.
-func chooseRoute(models []Model, trained []lang.Direction, o translate.Options) (route, error) {
-	d := lang.Direction{From: o.From, To: o.To}
-	first := func(suits func(*model.Model) bool) *Model {
-		if i := slices.IndexFunc(models, func(m Model) bool { return suits(m.Translator.Model()) }); i >= 0 {
-			return &models[i]
-		}
-		return nil
+// describe names a path's models, and its route unless that is direct.
+func describe(path translate.Path, models []Model) string {
+	var names []string
+	for _, t := range path.Translators {
+		i := slices.IndexFunc(models, func(m Model) bool { return m.Translator == t })
+		names = append(names, models[i].Name)
 	}
-	trainedOn := func(from, to string) *Model {
-		wanted := lang.Direction{From: from, To: to}
-		return cmp.Or(
-			first(func(m *model.Model) bool { return slices.Contains(m.Directions, wanted) }),
-			first(func(m *model.Model) bool { return slices.Contains(m.Directions, m.Spell(wanted)) }),
-		)
+	description := strings.Join(names, " and ")
+	switch path.Route.Kind {
+	case lang.ZeroShot:
+		return description + ", zero-shot"
+	case lang.Pivot:
+		return description + ", through " + path.Route.Pivot
 	}
-	if m := trainedOn(d.From, d.To); m != nil {
-		return routeWithin(m, o)
-	}
-	if m := first(func(m *model.Model) bool {
-		return slices.ContainsFunc(m.Routes, func(r model.Route) bool { return r.Direction == d })
-	}); m != nil {
-		return routeWithin(m, o)
-	}
-	pivot := lang.PivotFor(trained, d)
-	for _, into := range trained { // the models may spell the pivot differently
-		if pivot == "" && into.From == d.From && !lang.Match(d.From, d.To) && trainedOn(into.To, d.To) != nil {
-			pivot = into.To
-		}
-	}
-	if pivot != "" {
-		into, outOf := trainedOn(d.From, pivot), trainedOn(pivot, d.To)
-		if o.Pivot = pivot; into == outOf {
-			return routeWithin(into, o)
-		}
-		chain := translate.Chain{First: into.Translator, Second: outOf.Translator}
-		return route{chain, o, fmt.Sprintf("%s and %s, through %s", into.Name, outOf.Name, pivot)}, nil
-	}
-	if m := first(func(m *model.Model) bool { return m.Translates(d) }); m != nil {
-		return routeWithin(m, o)
-	}
-	return route{}, nil
-}
-
-func routeWithin(m *Model, o translate.Options) (route, error) {
-	taken, err := m.Translator.Route(o)
-	way := map[lang.Route]string{lang.ZeroShot: ", zero-shot", lang.Pivot: ", through " + taken.Pivot}[taken.Kind]
-	return route{m.Translator, o, m.Name + way}, err
-}
-
-func (c *catalog) describe() (lines []string) {
-	for _, d := range c.directions {
-		lines = append(lines, fmt.Sprintf("%s: %s", d, c.routes[d].description))
-	}
-	return lines
+	return description
 }
 
 // targets returns the languages that a language is translated into.
 func (c *catalog) targets(from string) []string {
-	return slices.DeleteFunc(slices.Clone(c.languages), func(to string) bool { return c.routes[lang.Direction{From: from, To: to}].engine == nil })
+	return slices.DeleteFunc(slices.Clone(c.languages), func(to string) bool {
+		_, served := c.paths[lang.Direction{From: from, To: to}]
+		return !served
+	})
 }
 
 // sources returns the languages that are translated into the given one, or into any if it is empty.
 func (c *catalog) sources(to string) (codes []string) {
 	for _, d := range c.directions {
-		if (to == "" || d.To == to) && !slices.Contains(codes, d.From) {
+		wanted := to == "" || d.To == to
+		if wanted && !slices.Contains(codes, d.From) {
 			codes = append(codes, d.From)
 		}
 	}
@@ -155,12 +110,13 @@ func (c *catalog) direction(source, target string) (d lang.Direction, err error)
 		}
 	}
 	d.To, err = lang.Find(target, reached)
+	sameLanguage := strings.EqualFold(source, target) || source == d.To
 	switch {
 	case errors.Is(err, lang.ErrNoMatch):
 		return c.unserved(source, target, targets)
 	case err == nil && detect:
 		d.From = auto
-	case err == nil && (strings.EqualFold(source, target) || source == d.To):
+	case err == nil && sameLanguage:
 		d.From = d.To
 	case err == nil:
 		d.From, err = lang.Find(source, c.sources(d.To))

@@ -1,9 +1,11 @@
 package server
 
 import (
+	"context"
 	"math"
 	"slices"
 
+	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/langid"
 )
 
@@ -11,6 +13,30 @@ type detection struct {
 	// Confidence is in percent. Under 50 the language is not known, and at 0 it is merely assumed.
 	Confidence float64 `json:"confidence"`
 	Language   string  `json:"language"`
+}
+
+// detect ranks the served languages for all the texts together.
+func (s *Server) detect(_ context.Context, p parameters) (any, error) {
+	if err := p.Q.check(); err != nil {
+		return nil, err
+	}
+	all := document{sentences: p.Q.values}
+	return s.catalog.detect(all.sample(), s.catalog.sources(""), s.catalog.languages)
+}
+
+// sourcesOf returns the language of each document: the one that was asked for, unless that is [auto].
+func (c *catalog) sourcesOf(documents []*document, asked lang.Direction) (sources []detection, err error) {
+	sources = slices.Repeat([]detection{{Language: asked.From}}, len(documents))
+	if asked.From != auto {
+		return sources, nil
+	}
+	for i, d := range documents {
+		sources[i], err = c.detectSource(d.sample(), asked.To)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
 }
 
 // detectSource chooses among the target and the languages that are translated into it.

@@ -29,7 +29,8 @@ type builder struct {
 func (b *builder) keep(text string) { b.keeping.WriteString(text) }
 
 func (b *builder) translate(sentence string) {
-	b.kept, b.sentences = append(b.kept, b.keeping.String()), append(b.sentences, sentence)
+	b.kept = append(b.kept, b.keeping.String())
+	b.sentences = append(b.sentences, sentence)
 	b.keeping.Reset()
 }
 
@@ -65,26 +66,39 @@ func cutSpace(text string) (before, content, after string) {
 // sample returns the text from which the document's language is told.
 func (d *document) sample() string { return strings.Join(d.sentences, " ") }
 
-// versions returns the distinct translations, best first. Each takes the hypothesis of its rank for
-// every sentence, or the last.
+func (d *document) hasInlineElements() bool {
+	return slices.ContainsFunc(d.markup, func(elements []element) bool { return len(elements) > 0 })
+}
+
+// versions returns the distinct translations, best first.
 func (d *document) versions() (versions []string) {
 	if len(d.translations) < len(d.sentences) {
 		return []string{d.original}
 	}
-	for rank, ranks := 0, 1; rank < ranks; rank++ {
-		var text strings.Builder
-		for i, list := range d.translations {
-			ranks = max(ranks, len(list))
-			text.WriteString(d.kept[i])
-			if h := list[min(rank, len(list)-1)]; d.markup == nil {
-				text.WriteString(h.Text)
-			} else {
-				text.WriteString(markUp(h, d.markup[i]))
-			}
-		}
-		if text.WriteString(d.kept[len(d.translations)]); !slices.Contains(versions, text.String()) {
-			versions = append(versions, text.String())
+	ranks := 1
+	for _, list := range d.translations {
+		ranks = max(ranks, len(list))
+	}
+	for rank := range ranks {
+		if text := d.version(rank); !slices.Contains(versions, text) {
+			versions = append(versions, text)
 		}
 	}
 	return versions
+}
+
+// version takes the hypothesis of some rank for every sentence, or the last.
+func (d *document) version(rank int) string {
+	var text strings.Builder
+	for i, list := range d.translations {
+		text.WriteString(d.kept[i])
+		h := list[min(rank, len(list)-1)]
+		if d.markup == nil {
+			text.WriteString(h.Text)
+		} else {
+			text.WriteString(markUp(h, d.markup[i]))
+		}
+	}
+	text.WriteString(d.kept[len(d.translations)])
+	return text.String()
 }

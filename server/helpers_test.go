@@ -33,7 +33,9 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-var samples = map[string][]string{"en": modeltest.Text[:3], "it": modeltest.Text[3:], "de": {"Die Katze sieht den Hund."}}
+var samples = map[string][]string{
+	"en": modeltest.Text[:3], "it": modeltest.Text[3:], "de": {"Die Katze sieht den Hund."},
+}
 
 // untrained returns a small model of directions such as "en>it it>en", which is also its name.
 func untrained(t *testing.T, directions string, routes ...model.Route) Model {
@@ -84,7 +86,8 @@ func start(tb testing.TB, s *Server) *running {
 	tb.Helper()
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))(tb)
 	ctx, stop := context.WithCancel(context.Background())
-	r := &running{s, tb, "http://" + listener.Addr().String(), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}, stop, make(chan struct{})}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+	r := &running{s, tb, "http://" + listener.Addr().String(), client, stop, make(chan struct{})}
 	go func() {
 		defer close(r.stopped)
 		if err := s.Serve(ctx, listener); err != nil {
@@ -100,7 +103,7 @@ func start(tb testing.TB, s *Server) *running {
 }
 
 // startWith serves en>it, it>en and de>en, with run in place of the models.
-func startWith(t *testing.T, o Options, run func(context.Context, task, []string) ([]hypotheses, error)) *running {
+func startWith(t *testing.T, o Options, run runner) *running {
 	s := must(New([]Model{untrained(t, "en>it it>en"), untrained(t, "de>en")}, o))(t)
 	s.batcher.run = run
 	return start(t, s)
@@ -135,11 +138,13 @@ func (r *running) get(path string, headers ...string) answer {
 }
 
 func (r *running) post(path, body string, headers ...string) answer {
-	return r.send(r.tb.Context(), "POST "+path, strings.NewReader(body), append([]string{"Content-Type", "application/json"}, headers...)...)
+	headers = append([]string{"Content-Type", "application/json"}, headers...)
+	return r.send(r.tb.Context(), "POST "+path, strings.NewReader(body), headers...)
 }
 
 func (r *running) ask(q any, source, target string) answer {
-	return r.post("/translate", string(must(json.Marshal(map[string]any{"q": q, "source": source, "target": target}))(r.tb)))
+	body := must(json.Marshal(map[string]any{"q": q, "source": source, "target": target}))(r.tb)
+	return r.post("/translate", string(body))
 }
 
 // text returns the translation, or else the whole answer.
@@ -155,7 +160,9 @@ func (a answer) text() string {
 func (a answer) expect(tb testing.TB, status int, part string) {
 	tb.Helper()
 	var refused map[string]string
-	shaped := status < 400 || json.Unmarshal([]byte(a.body), &refused) == nil && refused["error"] != "" && a.header.Get("Content-Type") == "application/json"
+	err := json.Unmarshal([]byte(a.body), &refused)
+	isRefusal := err == nil && refused["error"] != "" && a.header.Get("Content-Type") == "application/json"
+	shaped := status < 400 || isRefusal
 	if a.status != status || !strings.Contains(a.body, part) || !shaped {
 		tb.Errorf("got  %d %s\nwant %d %s", a.status, a.body, status, part)
 	}

@@ -10,8 +10,9 @@ import (
 
 var (
 	// verbatimElements hold code, or markup that the tokenizer passes on as text.
-	verbatimElements = strings.Fields("code iframe kbd math noembed noframes noscript plaintext pre samp script style svg textarea var xmp")
-	voidElements     = strings.Fields("area base br col embed hr img input link meta source track wbr")
+	verbatimElements = strings.Fields(
+		"code iframe kbd math noembed noframes noscript plaintext pre samp script style svg textarea var xmp")
+	voidElements = strings.Fields("area base br col embed hr img input link meta source track wbr")
 	// inlineElements may stand around some words of a sentence. Any other tag ends the sentence.
 	inlineElements = strings.Fields("a abbr b bdi cite del dfn em font i ins mark q s small span strong time u")
 )
@@ -28,36 +29,69 @@ type token struct {
 // parseHTML keeps every byte of the tags. Those within a sentence move with their words.
 func parseHTML(text string) *document {
 	b := builder{document: document{original: text}}
+	tokens := html.NewTokenizer(strings.NewReader(text))
 	var run []token
-	verbatim, depth := "", 0 // the element that is being kept whole, and how many of that name are open
-	for tokens := html.NewTokenizer(strings.NewReader(text)); ; {
-		kind, raw := tokens.Next(), string(tokens.Raw())
-		t, outside := token{tokens.Token(), raw}, depth == 0
-		switch {
-		case kind == html.StartTagToken && (outside && isVerbatim(t) || !outside && t.Data == verbatim):
-			verbatim, depth = t.Data, depth+1
-		case kind == html.EndTagToken && !outside && t.Data == verbatim:
-			depth--
-		}
-		inline := (kind == html.StartTagToken || kind == html.EndTagToken) && slices.Contains(inlineElements, t.Data)
-		joins := outside && depth == 0 && (inline || kind == html.TextToken)
+	var whole verbatim
+	for {
+		tokens.Next()
+		raw := string(tokens.Raw()) // before Token changes it
+		t := token{tokens.Token(), raw}
+		keptWhole := whole.holds(t)
+		joins := !keptWhole && t.isInline()
 		if !joins || len(run) == longestRun {
 			b.addRun(run)
 			run = run[:0]
 		}
 		if joins {
 			run = append(run, t)
-		} else if b.keep(raw); kind == html.ErrorToken {
+			continue
+		}
+		b.keep(raw)
+		if t.Type == html.ErrorToken {
 			return b.finish()
 		}
 	}
 }
 
+// isInline reports text, and the tags that may stand within a sentence.
+func (t token) isInline() bool {
+	isTag := t.Type == html.StartTagToken || t.Type == html.EndTagToken
+	if isTag {
+		return slices.Contains(inlineElements, t.Data)
+	}
+	return t.Type == html.TextToken
+}
+
+// verbatim follows the element that is being kept whole.
+type verbatim struct {
+	name  string
+	depth int // how many of that name are open
+}
+
+// holds takes the next token, and reports whether it belongs to such an element.
+func (v *verbatim) holds(t token) bool {
+	inside := v.depth > 0
+	switch {
+	case !inside && t.Type == html.StartTagToken && isVerbatim(t):
+		*v = verbatim{t.Data, 1}
+	case inside && t.Type == html.StartTagToken && t.Data == v.name:
+		v.depth++
+	case inside && t.Type == html.EndTagToken && t.Data == v.name:
+		v.depth--
+	}
+	return inside || v.depth > 0
+}
+
 func isVerbatim(tag token) bool {
-	marked := slices.ContainsFunc(tag.Attr, func(a html.Attribute) bool {
-		return a.Key == "translate" && strings.EqualFold(a.Val, "no") || a.Key == "class" && slices.Contains(strings.Fields(a.Val), "notranslate")
-	})
-	return slices.Contains(verbatimElements, tag.Data) || marked && !slices.Contains(voidElements, tag.Data)
+	marked := slices.ContainsFunc(tag.Attr, forbidsTranslation) && !slices.Contains(voidElements, tag.Data)
+	return marked || slices.Contains(verbatimElements, tag.Data)
+}
+
+func forbidsTranslation(a html.Attribute) bool {
+	if a.Key == "class" {
+		return slices.Contains(strings.Fields(a.Val), "notranslate")
+	}
+	return a.Key == "translate" && strings.EqualFold(a.Val, "no")
 }
 
 // closing returns the index of the tag that ends the element which run starts with. It is 0 unless
@@ -79,7 +113,8 @@ func closing(run []token) int {
 		case t.Data != run[open[len(open)-1]].Data || lastText <= open[len(open)-1]:
 			return 0
 		default:
-			if open = open[:len(open)-1]; len(open) == 0 {
+			open = open[:len(open)-1]
+			if len(open) == 0 {
 				return i
 			}
 		}
@@ -96,7 +131,8 @@ func (b *builder) addRun(run []token) {
 		} else {
 			b.addSeparately(run[:end])
 		}
-		if run = run[end:]; len(run) > 0 {
+		run = run[end:]
+		if len(run) > 0 {
 			b.keep(run[0].raw)
 			run = run[1:]
 		}
@@ -137,7 +173,8 @@ func (b *builder) addSentence(run []token) {
 	for _, t := range run {
 		switch t.Type {
 		case html.StartTagToken:
-			open, starts = append(open, element{opening: t.raw}), append(starts, plain.Len())
+			open = append(open, element{opening: t.raw})
+			starts = append(starts, plain.Len())
 		case html.EndTagToken:
 			last := len(starts) - 1
 			e := open[last+1].around(plain.String(), starts[last])

@@ -21,12 +21,15 @@ func shout(d *document) string {
 
 func TestHTMLKeepsItsMarkup(t *testing.T) {
 	for source, want := range map[string]string{
-		"<P Class='a b'>\n a\n  cat <b>sees</b>&nbsp;it</P>":           "<P Class='a b'>\n A CAT <b>SEES</b> IT</P>",
-		"<!doctype html><!-- note --><title>a</title>":                 "<!doctype html><!-- note --><title>A</title>",
-		"<script>if (a<b) c()</script><style>p{}</style>d":             "<script>if (a<b) c()</script><style>p{}</style>D",
-		"<noscript><img src=a></noscript><code>a<i>b</i></code>c":      "<noscript><img src=a></noscript><code>a<i>b</i></code>C",
-		`<span translate="no">a<span>b</span>c</span>d`:                `<span translate="no">a<span>b</span>c</span>D`,
-		`<a class="x notranslate">a</a><img translate=no>b<br/>12 &c;`: `<a class="x notranslate">a</a><img translate=no>B<br/>12 &amp;C;`,
+		"<P Class='a b'>\n a\n  cat <b>sees</b>&nbsp;it</P>": "<P Class='a b'>\n A CAT <b>SEES</b> IT</P>",
+		"<!doctype html><!-- note --><title>a</title>":       "<!doctype html><!-- note --><title>A</title>",
+		"<script>if (a<b) c()</script><style>p{}</style>d":   "<script>if (a<b) c()</script><style>p{}</style>D",
+
+		"<noscript><img src=a></noscript><code>a<i>b</i></code>c": "<noscript><img src=a></noscript>" +
+			"<code>a<i>b</i></code>C",
+		`<span translate="no">a<span>b</span>c</span>d`: `<span translate="no">a<span>b</span>c</span>D`,
+		`<a class="x notranslate">a</a><img translate=no>b<br/>12 &c;`: `<a class="x notranslate">a</a>` +
+			`<img translate=no>B<br/>12 &amp;C;`,
 		"&lt;script&gt;a":                    "&lt;SCRIPT&gt;A",
 		`a ("<a>b <i>c</i></a>"), <u>d.</u>`: `A (&#34;<a>B <i>C</i></a>&#34;), <u>D.</u>`,
 		"<b>a<br>b</b> c <i></i> d":          "<b>A<br>B</b> C <i></i> D",
@@ -62,10 +65,12 @@ func TestInlineTagsDoNotCutASentence(t *testing.T) {
 }
 
 func TestNoTagOrWordIsLostOrMade(t *testing.T) {
-	parts := strings.Split("<P>|</P>|<CODE>|</CODE>|<BR/>|<A B=C>|</A>|<B>|</B>|<I>X</I>|<U>X <S>X</S></U>| |X| X |1|.", "|")
+	parts := strings.Split(
+		"<P>|</P>|<CODE>|</CODE>|<BR/>|<A B=C>|</A>|<B>|</B>|<I>X</I>|<U>X <S>X</S></U>| |X| X |1|.", "|")
 	tag := regexp.MustCompile("<.*?>")
 	summary := func(text string) string {
-		return fmt.Sprint(slices.Sorted(slices.Values(tag.FindAllString(text, -1))), strings.Join(strings.Fields(tag.ReplaceAllString(text, "")), ""))
+		tags := slices.Sorted(slices.Values(tag.FindAllString(text, -1)))
+		return fmt.Sprint(tags, strings.Join(strings.Fields(tag.ReplaceAllString(text, "")), ""))
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 30, 200).Draw(t, "parts"), "")

@@ -25,7 +25,8 @@ func (e element) around(text string, start int) element {
 	content := strings.TrimSpace(text[start:])
 	e.end = len(strings.Fields(text))
 	e.first = e.end - len(strings.Fields(content))
-	e.bareStart, e.bareEnd = strings.TrimLeftFunc(content, unicode.IsPunct) == content, strings.TrimRightFunc(content, unicode.IsPunct) == content
+	e.bareStart = strings.TrimLeftFunc(content, unicode.IsPunct) == content
+	e.bareEnd = strings.TrimRightFunc(content, unicode.IsPunct) == content
 	return e
 }
 
@@ -73,14 +74,15 @@ func enclose(words []word, elements []element) string {
 		for _, w := range words[next:p.from] {
 			parts = append(parts, html.EscapeString(w.text))
 		}
-		if next = p.to; p.opening != "" {
+		next = p.to
+		if p.opening != "" {
 			parts = append(parts, p.wrap(slices.Clone(words[p.from:p.to])))
 		}
 	}
 	return strings.Join(parts, " ")
 }
 
-// place returns the free stretch in which words linked into the element most outnumber the others.
+// place returns the run of free words in which words linked into the element most outnumber the others.
 // Failing that it is the free word whose link comes nearest, or else nothing, at the end.
 func (e element) place(words []word, taken []bool) (from, to int) {
 	from, to = len(words), len(words)
@@ -90,20 +92,16 @@ func (e element) place(words []word, taken []bool) (from, to int) {
 			start, sum = i, 0
 		}
 		distance := max(0, e.first-w.source, w.source+1-e.end)
+		merit, first := -distance, i // of this word alone
 		if distance == 0 {
 			sum += 2
+			merit, first = sum, start
 		} else {
 			sum--
 		}
-		merit := sum
-		if distance > 0 {
-			merit = -distance
-		}
-		if !taken[i] && (from == len(words) || merit > best) {
-			best, from, to = merit, start, i+1
-			if distance > 0 {
-				from = i
-			}
+		better := from == len(words) || merit > best
+		if better && !taken[i] {
+			best, from, to = merit, first, i+1
 		}
 	}
 	return from, to

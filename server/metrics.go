@@ -23,24 +23,30 @@ func newMetrics(queued func() int) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "tolk_queue_sentences", Help: "Sentences accepted and not yet answered."},
-		func() float64 { return float64(queued()) })
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	queue := prometheus.GaugeOpts{Name: "tolk_queue_sentences", Help: "Sentences accepted and not yet answered."}
+	add.NewGaugeFunc(queue, func() float64 { return float64(queued()) })
 	return &metrics{
 		Handler:   promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		requests:  add.NewCounterVec(prometheus.CounterOpts{Name: "tolk_requests_total", Help: "Requests answered."}, []string{"path", "code"}),
-		sentences: add.NewCounterVec(prometheus.CounterOpts{Name: "tolk_sentences_total", Help: "Sentences translated."}, []string{"source", "target"}),
+		requests:  counter("tolk_requests_total", "Requests answered.", "path", "code"),
+		sentences: counter("tolk_sentences_total", "Sentences translated.", "source", "target"),
 		seconds: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "tolk_request_duration_seconds", Help: "Time from a request to its answer.", Buckets: prometheus.ExponentialBuckets(0.004, 2, 15),
+			Name: "tolk_request_duration_seconds", Help: "Time from a request to its answer.",
+			Buckets: prometheus.ExponentialBuckets(0.004, 2, 15),
 		}, []string{"path"}),
 		batches: add.NewHistogram(prometheus.HistogramOpts{
-			Name: "tolk_batch_sentences", Help: "Sentences handed to a model together.", Buckets: prometheus.ExponentialBuckets(1, 2, 11),
+			Name: "tolk_batch_sentences", Help: "Sentences handed to a model together.",
+			Buckets: prometheus.ExponentialBuckets(1, 2, 11),
 		}),
 	}
 }
 
 func (m *metrics) observe(path string, h http.Handler) http.Handler {
 	label := prometheus.Labels{"path": path}
-	return promhttp.InstrumentHandlerDuration(m.seconds.MustCurryWith(label), promhttp.InstrumentHandlerCounter(m.requests.MustCurryWith(label), h))
+	counted := promhttp.InstrumentHandlerCounter(m.requests.MustCurryWith(label), h)
+	return promhttp.InstrumentHandlerDuration(m.seconds.MustCurryWith(label), counted)
 }
 
 func (m *metrics) countBatch(d lang.Direction, sentences int) {

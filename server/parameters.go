@@ -28,6 +28,26 @@ type parameters struct {
 	APIKey       string `json:"api_key"`
 }
 
+func (p parameters) format() string { return cmp.Or(p.Format, "text") }
+
+// checkTranslation refuses parameters that /translate cannot take.
+func (p parameters) checkTranslation() error {
+	if err := p.Q.check(); err != nil {
+		return err
+	}
+	switch {
+	case p.Source == "":
+		return missing("source")
+	case p.Target == "":
+		return missing("target")
+	case p.Alternatives > maxAlternatives:
+		return invalid("Invalid request: alternatives parameter must be <= %d", maxAlternatives)
+	case formats[p.format()] == nil:
+		return invalid("%s format is not supported; choose text or html", p.Format)
+	}
+	return nil
+}
+
 // texts is a string or an array of them. The answer has the same shape.
 type texts struct {
 	values []string
@@ -47,8 +67,9 @@ func (t *texts) UnmarshalJSON(content []byte) error {
 }
 
 func (t texts) check() error {
+	emptyString := !t.many && slices.Equal(t.values, []string{""})
 	switch {
-	case len(t.values) == 0 || !t.many && t.values[0] == "":
+	case len(t.values) == 0 || emptyString:
 		return missing("q")
 	case slices.ContainsFunc(t.values, func(text string) bool { return !utf8.ValidString(text) }):
 		return invalid("Invalid request: q is not UTF-8")
@@ -83,24 +104,16 @@ func (c *count) UnmarshalJSON(content []byte) error {
 }
 
 // readParameters takes JSON, either kind of form, or the URL's query.
-func readParameters(w http.ResponseWriter, r *http.Request, limit int64) (parameters, error) {
-	var p parameters
-	tooLarge := refusal(http.StatusRequestEntityTooLarge, "the request has more than %d bytes; send the text in parts", limit)
-	if r.ContentLength > limit {
-		return p, tooLarge
+func readParameters(w http.ResponseWriter, r *http.Request, limit int64) (p parameters, err error) {
+	body, err := readBody(w, r, limit)
+	if err != nil {
+		return p, err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return p, tooLarge
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
-		return p, refusal(http.StatusRequestTimeout, "the request did not arrive within %s", transferTimeout)
-	} else if err != nil {
-		return p, invalid("Invalid request: %v", err)
-	}
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 	kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	labelledJSON := kind == "application/json" && len(body) > 0
+	looksLikeJSON := bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) // curl -d labels JSON a form
 	switch {
-	case kind == "application/json" && len(body) > 0 || bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")): // curl -d labels JSON a form
+	case labelledJSON || looksLikeJSON:
 		err = p.fromJSON(body)
 		p.APIKey = cmp.Or(p.APIKey, r.URL.Query().Get("api_key"))
 	case kind == "application/x-www-form-urlencoded" || kind == "multipart/form-data" || len(body) == 0:
@@ -112,6 +125,26 @@ func readParameters(w http.ResponseWriter, r *http.Request, limit int64) (parame
 		return p, invalid("Invalid request: %v", err)
 	}
 	return p, nil
+}
+
+// readBody leaves out a byte-order mark.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	tooLarge := refusal(http.StatusRequestEntityTooLarge,
+		"the request has more than %d bytes; send the text in parts", limit)
+	if r.ContentLength > limit {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	_, overLimit := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case overLimit:
+		return nil, tooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, refusal(http.StatusRequestTimeout, "the request did not arrive within %s", transferTimeout)
+	case err != nil:
+		return nil, invalid("Invalid request: %v", err)
+	}
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
 }
 
 func (p *parameters) fromJSON(body []byte) error {
@@ -127,7 +160,8 @@ func (p *parameters) fromJSON(body []byte) error {
 
 func (p *parameters) fromForm(r *http.Request, body []byte) error {
 	r = r.Clone(r.Context())
-	r.Body = http.MaxBytesReader(nil, io.NopCloser(bytes.NewReader(body)), int64(len(body))) // lifts ParseForm's own limit
+	// Such a reader lifts ParseForm's own limit.
+	r.Body = http.MaxBytesReader(nil, io.NopCloser(bytes.NewReader(body)), int64(len(body)))
 	if err := r.ParseForm(); err != nil {
 		return err
 	}

@@ -1,12 +1,16 @@
 // Package server offers models over HTTP, with LibreTranslate's API and a page to type into.
+//
+// It serves any [translate.Translator], and each direction by the path that a [translate.Group] finds for it.
+// The sentences of concurrent requests are translated together. Every queue and body has a limit, and every
+// refusal is a JSON object with the member "error".
 package server
 
 import (
 	"context"
-	"embed"
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -35,7 +39,7 @@ type Options struct {
 	// MaxBody is in bytes.
 	MaxBody int64
 	// MaxQueue is the most sentences that are accepted and not yet answered. BatchSize is the most
-	// that are handed to a model at once. Both count as [weight] does.
+	// that are handed to a model at once. In both, a long line counts as several.
 	MaxQueue, BatchSize int
 	// Grace is how long accepted requests may take to finish at shutdown.
 	Grace time.Duration
@@ -45,7 +49,10 @@ type Options struct {
 
 // DefaultOptions returns the settings of a server for one machine's users.
 func DefaultOptions() Options {
-	return Options{MaxBody: 256 << 10, MaxQueue: 4096, BatchSize: 128, Grace: 30 * time.Second, Logf: func(string, ...any) {}}
+	return Options{
+		MaxBody: 256 << 10, MaxQueue: 4096, BatchSize: 128,
+		Grace: 30 * time.Second, Logf: func(string, ...any) {},
+	}
 }
 
 const (
@@ -85,84 +92,16 @@ func New(models []Model, o Options) (*Server, error) {
 }
 
 // Routes describes each direction that is served, such as "de>fr: runs/de-en and runs/en-fr, through en".
-func (s *Server) Routes() []string { return s.catalog.describe() }
-
-//go:embed page
-var page embed.FS
-
-func (s *Server) endpoints() http.Handler {
-	mux := http.NewServeMux()
-	handle := func(method, path string, h http.Handler) {
-		mux.Handle(method+" "+path, h)
-		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Allow", method)
-			fail(w, refusal(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, method, r.Method))
-		})
-	}
-	for path, answer := range map[string]endpoint{"/translate": s.translate, "/detect": s.detect} {
-		handle(http.MethodPost, path, s.metrics.observe(path, s.accept(answer)))
-	}
-	for path, value := range map[string]any{"/languages": s.languages(), "/frontend/settings": s.settings(), "/health": map[string]string{"status": "ok"}} {
-		handle(http.MethodGet, path, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, value) }))
-	}
-	// Some clients ask for the languages with POST.
-	mux.HandleFunc("POST /languages", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, s.languages()) })
-	files := map[string]string{"/{$}": "index.html", "/page.js": "page.js", "/api.js": "api.js", "/page.css": "page.css"}
-	for path, file := range files {
-		handle(http.MethodGet, path, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, page, "page/"+file) }))
-	}
-	handle(http.MethodGet, "/metrics", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := checkKey(s.options.APIKey, r, ""); err != nil {
-			fail(w, err)
-			return
-		}
-		s.metrics.ServeHTTP(w, r)
-	}))
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		fail(w, refusal(http.StatusNotFound, "no such endpoint; try /translate, /detect or /languages"))
-	})
-	return mux
-}
-
-// endpoint returns the JSON answer to a request.
-type endpoint func(ctx context.Context, p parameters) (any, error)
-
-// accept applies the limits and the key to an endpoint.
-func (s *Server) accept(answer endpoint) http.HandlerFunc {
-	respond := func(w http.ResponseWriter, r *http.Request) (any, error) {
-		p, err := readParameters(w, r, s.options.MaxBody)
-		if err != nil {
-			return nil, err
-		}
-		if err := checkKey(s.options.APIKey, r, p.APIKey); err != nil {
-			return nil, err
-		}
-		return answer(r.Context(), p)
-	}
-	return func(w http.ResponseWriter, r *http.Request) {
-		if !s.requests.TryAcquire(1) {
-			fail(w, refusal(http.StatusServiceUnavailable, "the server has %d requests open; try again shortly", maxRequests))
-			return
-		}
-		defer s.requests.Release(1)
-		switch value, err := respond(w, r); {
-		case err == nil:
-			reply(w, http.StatusOK, value)
-		case r.Context().Err() != nil && errors.Is(err, context.Canceled):
-			fail(w, refusal(statusClientLeft, "the request was cancelled"))
-		default:
-			fail(w, err)
-		}
-	}
-}
-
-// statusClientLeft is nginx's code for an answer that nobody waits for. It shows in the metrics.
-const statusClientLeft = 499
+func (s *Server) Routes() []string { return slices.Clone(s.catalog.routes) }
 
 // Serve answers until ctx ends. Then it accepts no more, and gives what it has accepted time to finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: s, ReadHeaderTimeout: headerTimeout, ReadTimeout: transferTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		Handler:           s,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       transferTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
 		BaseContext: func(l net.Listener) context.Context {
 			return context.WithValue(context.WithoutCancel(ctx), listenerKey{}, l.Addr())
 		},

@@ -10,7 +10,8 @@ import (
 	"github.com/tolk-mt/tolk/internal/textio"
 )
 
-// BenchmarkTranslate opens the English-source model that TOLK_MODEL names, which has a shortlist, and translates Multi30k's dev set.
+// BenchmarkTranslate opens the English-source model that TOLK_MODEL names, which has a shortlist,
+// and translates Multi30k's dev set.
 func BenchmarkTranslate(b *testing.B) {
 	dir := os.Getenv("TOLK_MODEL")
 	if dir == "" {

@@ -23,7 +23,8 @@ import (
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-4*max(1, math.Abs(b)) }
 
 func sameHypotheses(a, b [][]Hypothesis) bool {
-	return slices.EqualFunc(slices.Concat(a...), slices.Concat(b...), func(x, y Hypothesis) bool { return x.Text == y.Text && near(x.Score, y.Score) })
+	same := func(x, y Hypothesis) bool { return x.Text == y.Text && near(x.Score, y.Score) }
+	return slices.EqualFunc(slices.Concat(a...), slices.Concat(b...), same)
 }
 
 // saveWithShortlist returns the folder of a model with a shortlist of so many frequent pieces.
@@ -31,7 +32,8 @@ func saveWithShortlist(t *testing.T, m *model.Model, frequent int) string {
 	t.Helper()
 	var pairs []shortlist.Pair
 	for i := range 3 {
-		pairs = append(pairs, shortlist.Pair{Direction: m.Directions[0], Source: modeltest.Text[i], Target: modeltest.Text[i+3]})
+		source, target := modeltest.Text[i], modeltest.Text[i+3]
+		pairs = append(pairs, shortlist.Pair{Direction: m.Directions[0], Source: source, Target: target})
 	}
 	list, err := shortlist.Learn(t.Context(), m, slices.Values(pairs), shortlist.Options{Frequent: frequent, Best: 3})
 	check(t, err)
@@ -61,7 +63,8 @@ func TestFastDecodingDiffersButNotByNeighbours(t *testing.T) {
 		m, _ := halfTrained(t, name)
 		plain := nBest(t, open(t, m), sentences, 2, Options{})
 		for _, precision := range precisions() {
-			alone, together := withShortlist(t, m, 5, WithPrecision(precision), WithThreads(1)), withShortlist(t, m, 5, WithPrecision(precision), WithThreads(3))
+			alone := withShortlist(t, m, 5, WithPrecision(precision), WithThreads(1))
+			together := withShortlist(t, m, 5, WithPrecision(precision), WithThreads(3))
 			for _, listed := range []bool{false, true} {
 				var want [][]Hypothesis
 				for _, sentence := range sentences {
@@ -73,7 +76,8 @@ func TestFastDecodingDiffersButNotByNeighbours(t *testing.T) {
 				}
 			}
 		}
-		if got := nBest(t, withShortlist(t, m, m.Vocabulary), sentences, 2, Options{Shortlist: true}); !sameHypotheses(got, plain) {
+		got := nBest(t, withShortlist(t, m, m.Vocabulary), sentences, 2, Options{Shortlist: true})
+		if !sameHypotheses(got, plain) {
 			t.Errorf("%s with every piece listed:\n%v\nwant\n%v", name, got, plain)
 		}
 	}
@@ -116,7 +120,8 @@ func TestAnEnsembleHeedsNeitherOrderNorRepeatsAndNeedsLikeMembers(t *testing.T) 
 	}
 	o := Options{To: "it", Alignments: true}
 	for _, m := range members {
-		if got, want := nBest(t, open(t, ensemble(m, m)), sentences, 2, o), nBest(t, open(t, m), sentences, 2, o); !sameHypotheses(got, want) {
+		got, want := nBest(t, open(t, ensemble(m, m)), sentences, 2, o), nBest(t, open(t, m), sentences, 2, o)
+		if !sameHypotheses(got, want) {
 			t.Errorf("a model with itself gives\n%v\nwant\n%v", got, want)
 		}
 	}
@@ -145,7 +150,8 @@ func TestEnsemblesAndShortlistsScoreAlikeInEachPrecision(t *testing.T) {
 			translator, err := OpenEnsemble(dirs, WithDevice("cpu"), WithPrecision(precision))
 			check(t, err)
 			got := nBest(t, translator, modeltest.Text[:3], 1, Options{Shortlist: listed})
-			if check(t, translator.Close()); want == nil {
+			check(t, translator.Close())
+			if want == nil {
 				want = got
 			}
 			for i := range got {
@@ -166,7 +172,8 @@ func TestAPrefixIsForced(t *testing.T) {
 		o.Prefix = &Prefix{Each: each}
 		got := nBest(t, translator, sentences[:4], 2, o)
 		for _, i := range []int{0, 3} {
-			if slices.ContainsFunc(got[i], func(h Hypothesis) bool { return !strings.HasPrefix(h.Text, strings.TrimSpace(each[i])) }) {
+			strays := func(h Hypothesis) bool { return !strings.HasPrefix(h.Text, strings.TrimSpace(each[i])) }
+			if slices.ContainsFunc(got[i], strays) {
 				t.Errorf("%+v gave %v", o, got[i])
 			}
 		}
@@ -188,7 +195,8 @@ func TestMBRScoresAreExpectedChrF(t *testing.T) {
 	}
 	translator, sampling := open(t, m), &Sampling{TopK: 3}
 	// The length penalty has no say in it.
-	chosen := nBest(t, translator, unseen, 2, Options{MBR: true, Candidates: count, Sampling: sampling, MaxLengthRatio: 20, Alpha: new(1.01)})
+	mbr := Options{MBR: true, Candidates: count, Sampling: sampling, MaxLengthRatio: 20, Alpha: new(1.01)}
+	chosen := nBest(t, translator, unseen, 2, mbr)
 	for i, samples := range nBest(t, translator, unseen, count, Options{Sampling: sampling, MaxLengthRatio: 20}) {
 		weights, total, utilities := map[string]float64{}, 0.0, map[string]float64{}
 		for _, h := range samples {
@@ -233,7 +241,8 @@ func TestCandidatesAreDrawnCautiouslyUnlessTold(t *testing.T) {
 		check(t, translator.Stream(t.Context(), &out, strings.NewReader(strings.Join(unseen, "\n")), o))
 		return out.String()
 	}
-	if usual := streamed(Sampling{}); usual != streamed(Sampling{Temperature: CandidateTemperature}) || usual == streamed(Sampling{Temperature: 1}) {
+	usual := streamed(Sampling{})
+	if usual != streamed(Sampling{Temperature: CandidateTemperature}) || usual == streamed(Sampling{Temperature: 1}) {
 		t.Error("the default is not the candidates' temperature")
 	}
 	if streamed(Sampling{TopK: 9}) != streamed(Sampling{TopK: 9, Temperature: 1}) {
@@ -269,11 +278,17 @@ func TestBadDecodingOptionsAreRefused(t *testing.T) {
 	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
 	translator := withShortlist(t, m, 5)
 	for want, o := range map[string]Options{
-		"without text from en into ro": {To: "ro", Shortlist: true}, "sampling needs every piece": {Shortlist: true, Sampling: &Sampling{}},
-		"runs of -1": {NoRepeat: -1}, "are for MBR or reranking": {Candidates: 3}, "among 1 candidates": {MBR: true, Beam: 1},
-		"alternatives": {MBR: true, Rerank: &Reranking{}}, "needs a model from it into en": {Rerank: &Reranking{Reverse: translator}},
-		"weight is NaN": {Rerank: &Reranking{translator, math.NaN()}}, "2 prefixes for 1": {Prefix: &Prefix{Each: []string{"a", "b"}}},
-		"not one line": {Prefix: &Prefix{All: "a\nb"}}, "shorten it": {Prefix: &Prefix{All: strings.Repeat("猫", 2000)}},
+		"without text from en into ro":  {To: "ro", Shortlist: true},
+		"sampling needs every piece":    {Shortlist: true, Sampling: &Sampling{}},
+		"runs of -1":                    {NoRepeat: -1},
+		"are for MBR or reranking":      {Candidates: 3},
+		"among 1 candidates":            {MBR: true, Beam: 1},
+		"alternatives":                  {MBR: true, Rerank: &Reranking{}},
+		"needs a model from it into en": {Rerank: &Reranking{Reverse: translator}},
+		"weight is NaN":                 {Rerank: &Reranking{translator, math.NaN()}},
+		"2 prefixes for 1":              {Prefix: &Prefix{Each: []string{"a", "b"}}},
+		"not one line":                  {Prefix: &Prefix{All: "a\nb"}},
+		"shorten it":                    {Prefix: &Prefix{All: strings.Repeat("猫", 2000)}},
 	} {
 		o.To = cmp.Or(o.To, "it")
 		if _, err := translator.Translate(t.Context(), sentences[:1], o); err == nil || !strings.Contains(err.Error(), want) {

@@ -31,7 +31,8 @@ func reverser(t *testing.T, a model.Architecture) (*Translator, func() string) {
 			text := sentence()
 			backwards := strings.Fields(text)
 			slices.Reverse(backwards)
-			source, target = append(source, m.Source(m.BPE.Encode(text), "it")), append(target, m.Target(m.BPE.Encode(strings.Join(backwards, " "))))
+			source = append(source, m.Source(m.BPE.Encode(text), "it"))
+			target = append(target, m.Target(m.BPE.Encode(strings.Join(backwards, " "))))
 		}
 		check(t, l.Step(step, source, target, 1-float64(step)/steps))
 	}
@@ -42,7 +43,10 @@ func reverser(t *testing.T, a model.Architecture) (*Translator, func() string) {
 
 func TestLinksFollowTheAttentionOfEitherArchitecture(t *testing.T) {
 	for _, a := range []model.Architecture{
-		{Kind: model.KindTransformer, EncoderLayers: 1, DecoderLayers: 1, Width: 32, FeedForward: 32, Heads: 1, Norm: model.PreNorm},
+		{
+			Kind: model.KindTransformer, EncoderLayers: 1, DecoderLayers: 1,
+			Width: 32, FeedForward: 32, Heads: 1, Norm: model.PreNorm,
+		},
 		{Kind: model.KindRecurrent, EncoderLayers: 1, DecoderLayers: 1, Width: 16, State: 16, Cell: model.GRU},
 	} {
 		translator, sentence := reverser(t, a)
@@ -58,7 +62,8 @@ func TestLinksFollowTheAttentionOfEitherArchitecture(t *testing.T) {
 					right++
 				}
 			}
-			if all += len(target); len(list[1].Links) != len(strings.Fields(list[1].Text)) {
+			all += len(target)
+			if len(list[1].Links) != len(strings.Fields(list[1].Text)) {
 				t.Errorf("%q has the links %v", list[1].Text, list[1].Links)
 			}
 		}
@@ -69,7 +74,8 @@ func TestLinksFollowTheAttentionOfEitherArchitecture(t *testing.T) {
 }
 
 func TestLinksThroughAPivotAreChained(t *testing.T) {
-	first, second := []align.Link{{Source: 2, Target: 0}, {Source: 0, Target: 1}}, []align.Link{{Source: 0, Target: 0}, {Source: 1, Target: 1}, {Source: 0, Target: 2}}
+	first := []align.Link{{Source: 2, Target: 0}, {Source: 0, Target: 1}}
+	second := []align.Link{{Source: 0, Target: 0}, {Source: 1, Target: 1}, {Source: 0, Target: 2}}
 	if got := string(align.AppendLinks(nil, compose(first, second))); got != "0-1 2-0 2-2" {
 		t.Error(got)
 	}

@@ -38,7 +38,8 @@ func TestAnotherModuleTranslatesWithoutCgo(t *testing.T) {
 	const tolk = "github.com/tolk-mt/tolk"
 	goCommand("mod", "init", "example.com/client")
 	goCommand("mod", "edit", "-require", tolk+"@v0.0.0", "-replace", tolk+"="+root)
-	if got := goCommand(append([]string{"run", ".", "model"}, modeltest.Text...)...); got != fmt.Sprintf("%q\ntrue <nil>\n", want) {
+	got := goCommand(append([]string{"run", ".", "model"}, modeltest.Text...)...)
+	if got != fmt.Sprintf("%q\ntrue <nil>\n", want) {
 		t.Errorf("got %s, want %q", got, want)
 	}
 	if imported := goCommand("list", "-deps", "."); strings.Contains(imported, "spf13") {

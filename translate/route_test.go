@@ -14,7 +14,10 @@ import (
 func englishCentric(t *testing.T) *model.Model {
 	t.Helper()
 	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro", "en")
-	m.Directions = []lang.Direction{{From: "en", To: "it"}, {From: "it", To: "en"}, {From: "en", To: "ro"}, {From: "ro", To: "en"}, {From: "de", To: "it"}}
+	m.Directions = []lang.Direction{
+		{From: "en", To: "it"}, {From: "it", To: "en"}, {From: "en", To: "ro"}, {From: "ro", To: "en"},
+		{From: "de", To: "it"},
+	}
 	m.Routes = []model.Route{{Direction: lang.Direction{From: "ro", To: "it"}, Kind: lang.ZeroShot}}
 	m.Search.MaxLengthRatio = 0.2
 	return m
@@ -35,7 +38,8 @@ func TestRoutes(t *testing.T) {
 	} {
 		got, err := translator.Route(o)
 		check(t, err)
-		if got.Kind != want.Kind || got.Pivot != want.Pivot || !strings.Contains(got.Notice, want.Notice) || want.Notice == "" && got.Notice != "" {
+		noticed := strings.Contains(got.Notice, want.Notice) && (got.Notice == "") == (want.Notice == "")
+		if got.Kind != want.Kind || got.Pivot != want.Pivot || !noticed {
 			t.Errorf("%+v: got %+v, want %+v", o, got, want)
 		}
 	}
@@ -67,7 +71,8 @@ func TestAPivotIsTwoTranslations(t *testing.T) {
 	if want := nBest(t, other, english, 2, Options{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("two models gave %v, want %v", got, want)
 	}
-	if _, err := (Chain{other, other}).Translate(t.Context(), sentences, Options{Pivot: "en"}); err == nil || !strings.Contains(err.Error(), "only write ro") {
+	_, err = (Chain{other, other}).Translate(t.Context(), sentences, Options{Pivot: "en"})
+	if err == nil || !strings.Contains(err.Error(), "only write ro") {
 		t.Errorf("models that do not meet gave %v", err)
 	}
 }

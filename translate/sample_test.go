@@ -21,7 +21,10 @@ func TestSampling(t *testing.T) {
 	drawn, greedy := sample(Sampling{Seed: 1}), run(sentences, Options{Beam: 1})
 
 	for name, s := range map[string]Sampling{
-		"seed": {Seed: 2}, "temperature": {Seed: 1, Temperature: 0.5}, "top-k": {Seed: 1, TopK: 2}, "top-p": {Seed: 1, TopP: 0.8},
+		"seed":        {Seed: 2},
+		"temperature": {Seed: 1, Temperature: 0.5},
+		"top-k":       {Seed: 1, TopK: 2},
+		"top-p":       {Seed: 1, TopP: 0.8},
 	} {
 		if got := sample(s); slices.Equal(got, drawn) || slices.Equal(got, greedy) {
 			t.Errorf("the %s changes nothing, or leaves nothing to chance", name)
@@ -35,7 +38,8 @@ func TestSampling(t *testing.T) {
 	if slices.Equal(drawn[:4], drawn[4:8]) {
 		t.Error("a repeated sentence gets the same sample")
 	}
-	if got := run(sentences[7:], Options{Sampling: &Sampling{Seed: 1, First: 7}, BatchSize: 2}); !slices.Equal(got, drawn[7:]) {
+	got := run(sentences[7:], Options{Sampling: &Sampling{Seed: 1, First: 7}, BatchSize: 2})
+	if !slices.Equal(got, drawn[7:]) {
 		t.Errorf("from the eighth on, in other batches: got %q, want %q", got, drawn[7:])
 	}
 
@@ -50,7 +54,9 @@ func TestSampling(t *testing.T) {
 	if len(list) != 8 || list[0].Score <= list[7].Score {
 		t.Errorf("want 8 samples, best first; got %v", list)
 	}
-	for _, o := range []Options{{Sampling: &Sampling{}, Beam: 2}, {Sampling: &Sampling{TopP: 2}}, {Sampling: &Sampling{Temperature: -1}}} {
+	for _, o := range []Options{
+		{Sampling: &Sampling{}, Beam: 2}, {Sampling: &Sampling{TopP: 2}}, {Sampling: &Sampling{Temperature: -1}},
+	} {
 		if _, err := translator.Translate(t.Context(), sentences, o); err == nil {
 			t.Errorf("%+v with a beam of %d is accepted", *o.Sampling, o.Beam)
 		}

@@ -108,7 +108,8 @@ func TestNeighboursBatchSizeAndThreadsChangeNothing(t *testing.T) {
 			want = append(want, nBest(t, alone, []string{sentence}, 3, Options{})...)
 		}
 		for threads, batch := range []int{0, 1000, 3, 1} {
-			if got := nBest(t, open(t, m, WithThreads(threads)), sentences, 3, Options{BatchSize: batch}); !reflect.DeepEqual(got, want) {
+			got := nBest(t, open(t, m, WithThreads(threads)), sentences, 3, Options{BatchSize: batch})
+			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%s on %d threads in batches of %d:\n%v\nwant\n%v", name, threads, batch, got, want)
 			}
 		}
@@ -122,11 +123,15 @@ func TestEveryOptionChangesTheResult(t *testing.T) {
 		*model.Model
 		Options
 	}{
-		"to": {m, Options{To: "ro"}}, "beam": {m, Options{To: "it", Beam: 1}}, "alpha": {m, Options{To: "it", Alpha: new(0.0)}},
-		"penalty": {m, Options{To: "it", LengthPenalty: model.GNMTPenalty}}, "length": {untrained, Options{To: "it", MaxLengthRatio: 0.1}},
+		"to":      {m, Options{To: "ro"}},
+		"beam":    {m, Options{To: "it", Beam: 1}},
+		"alpha":   {m, Options{To: "it", Alpha: new(0.0)}},
+		"penalty": {m, Options{To: "it", LengthPenalty: model.GNMTPenalty}},
+		"length":  {untrained, Options{To: "it", MaxLengthRatio: 0.1}},
 	} {
 		translator := open(t, c.Model)
-		if reflect.DeepEqual(nBest(t, translator, sentences, 1, c.Options), nBest(t, translator, sentences, 1, Options{To: "it"})) {
+		usual := nBest(t, translator, sentences, 1, Options{To: "it"})
+		if reflect.DeepEqual(nBest(t, translator, sentences, 1, c.Options), usual) {
 			t.Errorf("%s changed nothing", name)
 		}
 	}
@@ -135,8 +140,12 @@ func TestEveryOptionChangesTheResult(t *testing.T) {
 func TestBadOptionsNameTheChoices(t *testing.T) {
 	translator := open(t, modeltest.New(t, modeltest.Architectures["gru"], "it", "pt-BR"))
 	for want, o := range map[string]Options{
-		"choose the target from it, pt-BR": {}, `"de"; choose from it, pt-BR`: {To: "de"}, `"fr"; choose from en`: {From: "fr", To: "it"},
-		"from 1 to 1000": {To: "it", Beam: -1}, "power or gnmt": {To: "it", LengthPenalty: "avg"}, "1 or more": {To: "it", BatchSize: -1},
+		"choose the target from it, pt-BR": {},
+		`"de"; choose from it, pt-BR`:      {To: "de"},
+		`"fr"; choose from en`:             {From: "fr", To: "it"},
+		"from 1 to 1000":                   {To: "it", Beam: -1},
+		"power or gnmt":                    {To: "it", LengthPenalty: "avg"},
+		"1 or more":                        {To: "it", BatchSize: -1},
 	} {
 		if _, err := translator.Translate(t.Context(), nil, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v", o, err)
@@ -150,8 +159,10 @@ func TestAParagraphIsTranslatedSentenceBySentence(t *testing.T) {
 	parts, err := translator.Translate(t.Context(), modeltest.Text, Options{})
 	check(t, err)
 	const copies = 700 // over 100 KB
-	line, want := strings.Repeat(strings.Join(modeltest.Text, "  ")+" ", copies), strings.Join(slices.Repeat(parts, copies), " ")
-	got, err := translator.Translate(t.Context(), []string{line, " \t", modeltest.Text[0] + "\n\n" + modeltest.Text[1]}, Options{})
+	line := strings.Repeat(strings.Join(modeltest.Text, "  ")+" ", copies)
+	want := strings.Join(slices.Repeat(parts, copies), " ")
+	twoLines := modeltest.Text[0] + "\n\n" + modeltest.Text[1]
+	got, err := translator.Translate(t.Context(), []string{line, " \t", twoLines}, Options{})
 	check(t, err)
 	if !slices.Equal(got, []string{want, "", parts[0] + "\n\n" + parts[1]}) {
 		t.Errorf("got %.200q", got)
@@ -166,7 +177,8 @@ func TestConcurrentCallsCancellationAndClose(t *testing.T) {
 		want := nBest(t, open(t, m), sentences, 1, Options{Beam: beam})
 		group.Go(func() {
 			for range 5 {
-				if got, err := translator.NBest(t.Context(), sentences, 1, Options{Beam: beam}); err != nil || !reflect.DeepEqual(got, want) {
+				got, err := translator.NBest(t.Context(), sentences, 1, Options{Beam: beam})
+				if err != nil || !reflect.DeepEqual(got, want) {
 					t.Errorf("beam %d: %v, %v", beam, got, err)
 				}
 			}
@@ -175,7 +187,8 @@ func TestConcurrentCallsCancellationAndClose(t *testing.T) {
 	group.Wait()
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
-	if _, err := translator.Translate(ctx, slices.Repeat(sentences, 10_000), Options{}); !errors.Is(err, context.Canceled) {
+	_, err := translator.Translate(ctx, slices.Repeat(sentences, 10_000), Options{})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled call returned %v", err)
 	}
 	check(t, translator.Close())
