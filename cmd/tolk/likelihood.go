@@ -17,7 +17,8 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "likelihood MODEL... --source FILE --target FILE",
 		Short: "Score given translations with a model",
-		Long: "Print a line for each pair of lines: the natural log-probability that the model gives the target, its number\n" +
+		Long: "Print a line for each pair of lines: " +
+			"the natural log-probability that the model gives the target, its number\n" +
 			"of pieces with the end of the sentence, and the mean per piece. Several models make an ensemble.",
 		Example: "  tolk likelihood runs/en-de --source crawl.en --target crawl.de > scores.tsv",
 		Args:    needsSome("MODEL"),
@@ -26,7 +27,8 @@ func init() {
 			if err != nil {
 				return err
 			}
-			return errors.Join(translator.ScoreFiles(cmd.Context(), cmd.OutOrStdout(), source, target, options), translator.Close())
+			err = translator.ScoreFiles(cmd.Context(), cmd.OutOrStdout(), source, target, options)
+			return errors.Join(err, translator.Close())
 		},
 	}
 	flags := cmd.Flags()

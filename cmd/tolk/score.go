@@ -68,7 +68,8 @@ func init() {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&refs, "ref", nil, "reference `file`; repeat the flag for several")
-	flags.StringVar(&options.Language, "lang", "", "`code` of the target language, which chooses the tokenizer, and the text of a file with several")
+	flags.StringVar(&options.Language, "lang", "",
+		"`code` of the target language, which chooses the tokenizer, and the text of a file with several")
 	flags.StringVar(&options.Tokenizer, "tokenize", "",
 		"`name` of BLEU's tokenizer: "+strings.Join(eval.Tokenizers(), ", ")+" (default: by language or script)")
 	flags.BoolVar(&options.Lowercase, "lowercase", false, "ignore case in both metrics")

@@ -36,7 +36,9 @@ func init() {
 		Args: needsSome("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			fromEnvironment, set := os.LookupEnv(keyVariable)
-			if options.APIKey = cmp.Or(options.APIKey, fromEnvironment); options.APIKey == "" && (set || cmd.Flags().Changed("api-key")) {
+			options.APIKey = cmp.Or(options.APIKey, fromEnvironment)
+			keyGiven := set || cmd.Flags().Changed("api-key")
+			if keyGiven && options.APIKey == "" {
 				return fmt.Errorf("the API key is empty; give one, or leave out --api-key and %s to serve without", keyVariable)
 			}
 			ctx, stop := interruptible(cmd)
@@ -47,18 +49,23 @@ func init() {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&address, "listen", "127.0.0.1:5000", "the `address` to listen on; :5000 is open to other machines")
-	flags.StringVar(&options.APIKey, "api-key", "", "the `key` that clients must send; $"+keyVariable+" keeps it out of the process list")
-	flags.StringSliceVar(&options.Origins, "allow-origin", nil, "a web `site` whose pages may call a server without a key, such as https://example.org; * is all")
+	flags.StringVar(&options.APIKey, "api-key", "",
+		"the `key` that clients must send; $"+keyVariable+" keeps it out of the process list")
+	flags.StringSliceVar(&options.Origins, "allow-origin", nil,
+		"a web `site` whose pages may call a server without a key, such as https://example.org; * is all")
 	flags.Int64Var(&options.MaxBody, "max-body", options.MaxBody, "most `bytes` in a request")
 	flags.IntVar(&options.MaxQueue, "max-queue", options.MaxQueue, "most `sentences` waiting or in progress")
 	flags.IntVar(&options.BatchSize, "batch-size", options.BatchSize, "most `sentences` handed to a model at once")
 	flags.IntVar(&options.Search.Beam, "beam", 0, "hypotheses kept for each sentence (default: the model's)")
-	flags.BoolVar(&options.Search.Shortlist, "shortlist", false, "choose among the pieces of each model's shortlist, which is faster; see tolk shortlist")
+	flags.BoolVar(&options.Search.Shortlist, "shortlist", false,
+		"choose among the pieces of each model's shortlist, which is faster; see tolk shortlist")
 	device.register(cmd)
 	root.AddCommand(cmd)
 }
 
-func serve(ctx context.Context, machine train.Machine, dirs []string, address string, options server.Options) (err error) {
+func serve(
+	ctx context.Context, machine train.Machine, dirs []string, address string, options server.Options,
+) (err error) {
 	say := machine.Progress.Printf
 	models := make([]server.Model, len(dirs))
 	for i, dir := range dirs {
@@ -68,7 +75,8 @@ func serve(ctx context.Context, machine train.Machine, dirs []string, address st
 		}
 		defer func() { err = errors.Join(err, translator.Close()) }()
 		models[i] = server.Model{Name: dir, Translator: translator}
-		if models[i].Identifier, err = langid.Load(translate.ModelDir(dir)); err != nil {
+		models[i].Identifier, err = langid.Load(translate.ModelDir(dir))
+		if err != nil {
 			return err
 		}
 	}
@@ -86,7 +94,8 @@ func serve(ctx context.Context, machine train.Machine, dirs []string, address st
 	for _, route := range s.Routes() {
 		say("%s", route)
 	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && options.APIKey == "" {
+	public := !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	if public && options.APIKey == "" {
 		say("anyone who can reach this address may translate; set %s to require a key", keyVariable)
 	}
 	say("listening on http://%s", listener.Addr())

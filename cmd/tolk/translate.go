@@ -22,9 +22,11 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "translate MODEL...",
 		Short: "Translate standard input, a line for a line",
-		Long: "Translate standard input to standard output, a line for a line.\nMODEL is a model folder or a run folder. Search settings default to those kept with the model.\n" +
+		Long: "Translate standard input to standard output, a line for a line.\n" +
+			"MODEL is a model folder or a run folder. Search settings default to those kept with the model.\n" +
 			"A direction that was not trained takes the route that did better on dev data, or else a pivot.\n" +
-			"Several models make an ensemble. With two models and --pivot, the first translates into the pivot and the second out of it.",
+			"Several models make an ensemble. " +
+			"With two models and --pivot, the first translates into the pivot and the second out of it.",
 		Example: `  echo "The cat sees a dog." | tolk translate runs/quickstart --from en --to it
   tolk translate runs/quickstart --from it --to ro --pivot en < input.it
   tolk translate runs/en-de --precision int8 --shortlist < input.en
@@ -40,23 +42,26 @@ func init() {
 			if cmd.Flags().Changed("alpha") {
 				options.Alpha = &alpha
 			}
-			if options.Prefix = &prefix; prefixes != "" {
+			options.Prefix = &prefix
+			if prefixes != "" {
 				lines, err := textio.ReadLines(prefixes)
 				if err != nil {
 					return err
 				}
-				prefix.Each = append([]string{}, lines...)
+				prefix.Each = append([]string{}, lines...) // not nil, even for an empty file
 			}
 			machine := device.machine(cmd)
 			options.Notice = func(text string) { machine.Progress.Printf("%s", text) }
-			return decoding.with(cmd, machine, &options.Options, func() error { return translateStream(cmd, machine, args, options) })
+			stream := func() error { return translateStream(cmd, machine, args, options) }
+			return decoding.with(cmd, machine, &options.Options, stream)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.From, "from", "", "language of the input, which decides the route")
 	flags.StringVar(&options.To, "to", "", "language to translate into, if the model has several")
 	flags.StringVar(&options.Pivot, "pivot", "", "translate through this `language`")
-	flags.BoolVar(&options.ZeroShot, "zero-shot", false, "translate an untrained direction in one step, whatever its default route")
+	flags.BoolVar(&options.ZeroShot, "zero-shot", false,
+		"translate an untrained direction in one step, whatever its default route")
 	flags.IntVar(&options.Beam, "beam", 0, "hypotheses kept for each sentence; 1 is greedy")
 	flags.StringVar(&options.LengthPenalty, "length-penalty", "", "power (length^alpha) or gnmt")
 	flags.Float64Var(&alpha, "alpha", 0, "strength of the length penalty; higher favours longer output")
@@ -64,7 +69,8 @@ func init() {
 	flags.StringVar(&prefix.All, "prefix", "", "begin every translation with this `text`")
 	flags.StringVar(&prefixes, "prefixes", "", "begin each translation with its line of this `file`")
 	flags.IntVar(&options.NBest, "n-best", 0, "write this many hypotheses a line, as: line number, score, text")
-	flags.BoolVar(&options.Alignments, "alignments", false, "add \" ||| \" and word links such as 0-0 1-2, from the model's attention")
+	flags.BoolVar(&options.Alignments, "alignments", false,
+		"add \" ||| \" and word links such as 0-0 1-2, from the model's attention")
 	flags.IntVar(&options.BatchSize, "batch-size", 0, "most sentences decoded together")
 	cmd.MarkFlagsMutuallyExclusive("prefix", "prefixes")
 	decoding.register(cmd)
@@ -72,7 +78,9 @@ func init() {
 	root.AddCommand(cmd)
 }
 
-func translateStream(cmd *cobra.Command, machine train.Machine, models []string, o translate.StreamOptions) (err error) {
+func translateStream(
+	cmd *cobra.Command, machine train.Machine, models []string, o translate.StreamOptions,
+) (err error) {
 	chained := len(models) == 2 && o.Pivot != ""
 	together := models
 	if chained {
