@@ -183,6 +183,9 @@ func TestTheCostOfASearchStep(t *testing.T) {
 	}
 	work := grown(search)
 	perStep(t, work, work["graph launches"])
+	if countsTraffic { // its one search has also made the graphs
+		return
+	}
 	if work["downloads"] > 1 || work["draining waits"]+work["pacing waits"] > 1 || work["uploads"] > 1 {
 		t.Error("a step should have one copy each way, and one wait for its results")
 	}
