@@ -235,7 +235,8 @@ sanitize() {
 stage_sanitizer() {
   local tool precision=bf16
   [ -n "$planning" ] || "$tolk" doctor --device cuda --precision bf16 --case "update of a step" || precision=fp16
-  check 90 "memcheck of graphs and search" sanitize memcheck "$bin/cuda.test" -test.run 'ReplayOverNaN|BeamSearch/aligned'
+  check 90 "memcheck of graphs and search" \
+    sanitize memcheck "$bin/cuda.test" -test.run 'ReplayOverNaN|BeamSearch/aligned'
   for tool in memcheck synccheck racecheck; do
     check 130 "$tool in $precision" sanitize "$tool" "$tolk" doctor --device cuda --precision "$precision"
   done

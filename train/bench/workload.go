@@ -4,6 +4,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -45,7 +46,22 @@ type workload struct {
 	model   *model.Model
 }
 
+// validate keeps to the ranges of a configuration's batch_tokens and bpe.size.
+func (o Options) validate() error {
+	const mostTokens, mostSubwords = 1 << 24, 1_000_000
+	if o.Tokens < 1 || o.Tokens > mostTokens {
+		return fmt.Errorf("cannot take %d tokens in an update; choose from 1 to %d", o.Tokens, mostTokens)
+	}
+	if o.Vocabulary < 1 || o.Vocabulary > mostSubwords {
+		return fmt.Errorf("cannot learn %d subwords; choose from 1 to %d", o.Vocabulary, mostSubwords)
+	}
+	return nil
+}
+
 func open(ctx context.Context, o Options) (*workload, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
 	architecture, err := model.Preset(o.Preset)
 	if err != nil {
 		return nil, err
