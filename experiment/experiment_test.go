@@ -20,12 +20,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tolk-mt/tolk/configs"
 	"github.com/tolk-mt/tolk/data/synthetic"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/lock"
 	"github.com/tolk-mt/tolk/run"
-	"github.com/tolk-mt/tolk/run/config"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -63,7 +63,7 @@ func workIn(t *testing.T, text string) {
 
 func load(t *testing.T, source, folder string, sets ...string) experiment.Options {
 	t.Helper()
-	o, err := config.LoadExperiment(source, sets, folder)
+	o, err := experiment.Load(source, sets, folder)
 	must(t, err)
 	o.Machine = train.Machine{Device: "cpu", Threads: 1}
 	return o
@@ -225,8 +225,19 @@ func TestMistakes(t *testing.T) {
 		base + "variants: [{name: a}, {name: b}]\nrows: [{variants: [a, b]}]": `en>it in more than one way`,
 	} {
 		must(t, os.WriteFile("e.yaml", []byte(text), 0o666))
-		if _, err := config.LoadExperiment("e.yaml", nil, ""); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
+		if _, err := experiment.Load("e.yaml", nil, ""); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("%q:\n got %v\nwant %s", strings.TrimPrefix(text, base), err, want)
+		}
+	}
+}
+
+func TestRecipes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range configs.Names() {
+		must(t, os.Mkdir(name, 0o777)) // a folder of that name must not hide the recipe
+		text, _ := configs.Recipe(name)
+		if strings.Contains(string(text), "\nvariants:") && load(t, name, "").Folder != filepath.Join("runs", name) {
+			t.Errorf("%s has another folder", name)
 		}
 	}
 }

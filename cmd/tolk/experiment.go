@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/experiment"
-	"github.com/tolk-mt/tolk/run/config"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -37,14 +36,14 @@ func init() {
 				return errors.New("--only: runs are numbered from 1, as --list shows")
 			}
 			if list {
-				options, err := config.LoadExperiment(args[0], sets, out)
+				options, err := experiment.Load(args[0], sets, out)
 				if err != nil {
 					return err
 				}
 				return options.List(cmd.OutOrStdout())
 			}
 			return device.together(cmd, func(ctx context.Context, machine train.Machine) error {
-				options, err := config.LoadExperiment(args[0], sets, out)
+				options, err := experiment.Load(args[0], sets, out)
 				if err != nil {
 					return err
 				}

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/textio"
-	"github.com/tolk-mt/tolk/run/config"
 )
 
 func init() {
@@ -16,7 +16,7 @@ func init() {
 		Example: "  tolk schema > tolk.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return textio.NewJSONEncoder(cmd.OutOrStdout(), "  ").Encode(config.JSONSchema())
+			return textio.NewJSONEncoder(cmd.OutOrStdout(), "  ").Encode(experiment.JSONSchema())
 		},
 	})
 }

@@ -11,15 +11,12 @@ import (
 
 // shape returns the architecture from which the model's keys take their defaults. For model.from it
 // loads that model, whose subwords and text rules then hold.
-func (c *Config) shape() (a model.Architecture, err error) {
+func (c *Config) shape() (model.Architecture, error) {
 	if c.Model.From == "" {
 		return model.Preset(cmp.Or(c.Model.Preset, smallestPreset))
 	}
-	if c.base, err = translate.Load(c.Model.From); err != nil {
-		return a, c.blame(err, "model.from")
-	}
-	if c.baseIdentifier, err = langid.Load(translate.ModelDir(c.Model.From)); err != nil {
-		return a, c.blame(err, "model.from")
+	if err := c.loadBase(); err != nil {
+		return model.Architecture{}, c.blame(err, "model.from")
 	}
 	c.BPE = BPE{Dropout: c.BPE.Dropout}
 	if !c.givesAny("text.normalize") {
@@ -31,10 +28,20 @@ func (c *Config) shape() (a model.Architecture, err error) {
 	return c.base.Architecture, nil
 }
 
+func (c *Config) loadBase() (err error) {
+	c.base, err = translate.Load(c.Model.From)
+	if err != nil {
+		return err
+	}
+	c.baseIdentifier, err = langid.Load(translate.ModelDir(c.Model.From))
+	return err
+}
+
 // checkBaseShape refuses keys that would change the architecture of model.from.
 func (c *Config) checkBaseShape() error {
 	if c.base == nil || c.architecture() == c.base.Architecture {
 		return nil
 	}
-	return c.blame(fmt.Errorf("that model is %+v, and fine-tuning cannot change its shape; remove the keys that differ", c.base.Architecture), "model.from")
+	const layout = "that model is %+v, and fine-tuning cannot change its shape; remove the keys that differ"
+	return c.blame(fmt.Errorf(layout, c.base.Architecture), "model.from")
 }

@@ -1,27 +1,22 @@
 package config
 
 import (
-	"reflect"
+	"slices"
 	"strings"
 )
 
 // Completions returns what may follow --set, given its start: each "key=" with a tab and its
 // description, or after the equals sign each "key=choice".
 func Completions(typed string) []string {
-	var found []string
-	for k := range leaves(top, reflect.ValueOf(Config{})) {
-		candidates := []string{k.path + "=\t" + k.tag("doc")}
-		if strings.Contains(typed, "=") {
-			candidates = nil
-			for _, choice := range k.choices() {
-				candidates = append(candidates, k.path+"="+choice)
-			}
+	var candidates []string
+	for k := range keys.Leaves(Config{}) {
+		if !strings.Contains(typed, "=") {
+			candidates = append(candidates, k.Path+"=\t"+k.Description())
+			continue
 		}
-		for _, candidate := range candidates {
-			if strings.HasPrefix(candidate, typed) {
-				found = append(found, candidate)
-			}
+		for _, choice := range k.Choices() {
+			candidates = append(candidates, k.Path+"="+choice)
 		}
 	}
-	return found
+	return slices.DeleteFunc(candidates, func(candidate string) bool { return !strings.HasPrefix(candidate, typed) })
 }

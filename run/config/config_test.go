@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +20,6 @@ import (
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
-	"github.com/tolk-mt/tolk/run"
 )
 
 // minimal takes lines 1 to 3.
@@ -29,25 +29,40 @@ const minimal = "data:\n  train:\n    - {languages: [en, de], path: \"train.{lan
 var captions = data.Size{Directions: 1, Pairs: 29_000, Tokens: 400_000, Text: 800_000}
 
 // load saves text as run.yaml in a folder and reads it as `tolk train` does.
-func load(dir, text string, sets ...string) (run.Options, error) {
+func load(dir, text string, sets ...string) (Options, error) {
 	o, err := loadFor(captions, dir, text, sets...)
-	o.Chosen, o.Defaults, o.Restore = nil, nil, nil
+	o.Chosen, o.Defaults = nil, nil
 	return o, err
 }
 
-func loadFor(size data.Size, dir, text string, sets ...string) (run.Options, error) {
-	path := filepath.Join(dir, "run.yaml")
-	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-		return run.Options{}, err
-	}
-	c, err := Load(path, sets)
+func loadFor(size data.Size, dir, text string, sets ...string) (Options, error) {
+	c, err := loadOpen(dir, text, sets...)
 	if err != nil {
-		return run.Options{}, err
+		return Options{}, err
 	}
-	return c.optionsWith(c.sized(size))
+	c, err = c.Choose(size)
+	if err != nil {
+		return Options{}, err
+	}
+	return c.Options()
 }
 
-func mustLoad(t *testing.T, dir, text string, sets ...string) run.Options {
+func loadOpen(dir, text string, sets ...string) (*Config, error) {
+	path := filepath.Join(dir, "run.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		return nil, err
+	}
+	return Load(path, sets)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func mustLoad(t *testing.T, dir, text string, sets ...string) Options {
 	t.Helper()
 	o, err := load(dir, text, sets...)
 	if err != nil {
@@ -67,23 +82,25 @@ func TestDefaults(t *testing.T) {
 	dir := t.TempDir()
 	o := mustLoad(t, dir, minimal)
 	mini, _ := model.Preset("transformer-mini")
-	equal(t, "folder", o.Folder, filepath.Join("runs", "run"))
+	equal(t, "folder", DefaultFolder(filepath.Join(dir, "run.yaml")), filepath.Join("runs", "run"))
 	equal(t, "root", o.Data.Root, dir)
 	equal(t, "dev", o.Data.Dev, []data.Corpus(nil))
 	equal(t, "architecture", o.Architecture, mini)
 	equal(t, "search", o.Search, model.DefaultSearch())
 	equal(t, "no dev", mustLoad(t, dir, minimal+"  dev: []\n").Data.Dev, []data.Corpus{})
 
-	wide := mustLoad(t, dir, minimal, "model.preset=transformer-base")
-	if wide.Optimizer.LearningRate >= o.Optimizer.LearningRate || wide.Optimizer.MuonLearningRate >= o.Optimizer.MuonLearningRate ||
-		wide.Schedule.WarmupSteps <= o.Schedule.WarmupSteps {
+	narrow, wide := o.Training, mustLoad(t, dir, minimal, "model.preset=transformer-base").Training
+	slowerAdam := wide.Optimizer.LearningRate < narrow.Optimizer.LearningRate
+	slowerMuon := wide.Optimizer.MuonLearningRate < narrow.Optimizer.MuonLearningRate
+	if !slowerAdam || !slowerMuon || wide.Schedule.WarmupSteps <= narrow.Schedule.WarmupSteps {
 		t.Errorf("a wide model has %+v and %+v, no gentler than a narrow one", wide.Optimizer, wide.Schedule)
 	}
 }
 
 func TestMistakes(t *testing.T) {
 	dir := t.TempDir()
-	bomb := minimal + "  test: [&c {languages: [" + strings.Repeat("a,", 1000) + "]}" + strings.Repeat(", *c", 1000) + "]"
+	anchored := "&c {languages: [" + strings.Repeat("a,", 1000) + "]}"
+	bomb := minimal + "  test: [" + anchored + strings.Repeat(", *c", 1000) + "]"
 	for _, test := range []struct{ text, set, want string }{
 		{minimal + "model:\n  dropuot: 0.3", "", `run.yaml:5: unknown key "dropuot" under model; did you mean dropout\?`},
 		{minimal + "model:\n  max_steps: 3", "", `run.yaml:5: .*belongs under train, as train.max_steps`},
@@ -96,7 +113,8 @@ func TestMistakes(t *testing.T) {
 		{minimal + "backtranslation: {rounds: 2}", "", `run.yaml:4: backtranslation.rounds: .*data.monolingual`},
 		{minimal + "seed: 1\nseed: 2", "", `run.yaml:5: duplicate key seed, first given on line 4`},
 		{minimal + minimal, "", `run.yaml:4: duplicate key data`},
-		{minimal + "train:\n  max_steps: 3\n  max_epochs: 2", "", `run.yaml:6: .*train.max_steps \(.*run.yaml:5\) are alternatives`},
+		{minimal + "train:\n  max_steps: 3\n  max_epochs: 2", "",
+			`run.yaml:6: .*train.max_steps \(.*run.yaml:5\) are alternatives`},
 		{minimal + "model: {dropout: 1}", "", `run.yaml:4: model.dropout: .*at least 0 and below 1`},
 		{minimal + "model:\n  dropout: 0,3", "", `run.yaml:5: .*expected a number`},
 		{minimal + "model: {dropout: nan}", "", `expected a number`},
@@ -139,6 +157,30 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestAMistakeHasItsPlaceAndKey(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "run.yaml")
+	for _, test := range []struct {
+		text, set string
+		place     Place
+		key       string
+	}{
+		{"model:\n  dropout: 2", "", Place{Source: file, Line: 5}, "model.dropout"},
+		{"model:\n  dropuot: 0", "", Place{Source: file, Line: 5}, "model"},
+		{"model:\n  width: 64\n  heads: 7", "", Place{Source: file, Line: 6}, "model.heads"},
+		{"    - {languages: [en], path: a}", "", Place{Source: file, Line: 4}, "data.train"},
+		{"  monolingual:\n    - {language: de}", "train.denoising=0.1", Place{Source: file, Line: 5}, "data.monolingual"},
+		{"directions: [en>fr]", "", Place{Source: file, Line: 4}, "directions"},
+		{"", "seed=x", Place{Source: "--set seed"}, "seed"},
+	} {
+		_, err := load(dir, minimal+test.text, strings.Fields(test.set)...)
+		mistake, typed := errors.AsType[*Error](err)
+		if !typed || mistake.Place != test.place || mistake.Key != test.key {
+			t.Errorf("%q with %q gives %#v", test.text, test.set, err)
+		}
+	}
+}
+
 func TestCodesAndNamesAreKeptAsTyped(t *testing.T) {
 	o := mustLoad(t, t.TempDir(), "directions: no>pt-BR\ndata:\n  train:\n"+
 		"    - {name: 2016.10, languages: [no, pt-BR, zh-Hant, eng_Latn, nan, null], path: 'Train.{lang}'}")
@@ -151,12 +193,18 @@ func TestCodesAndNamesAreKeptAsTyped(t *testing.T) {
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	dir := t.TempDir()
 	text := minimal + "text: {replace: [[ş, ș]]}\ntrain:\n  max_steps: 10000\n"
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	want := mustLoad(t, dir, text)
 	for name, variant := range map[string]string{
-		"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\ufeff" + text, "UTF-16": utf16,
-		"no final line feed": strings.TrimSpace(text), "document marks": "---\n" + text + "---\n", "empty section": text + "model:\n",
-		"exponent": strings.Replace(text, "10000", "1e4", 1), "grouped": strings.Replace(text, "10000", "010_000", 1),
+		"CRLF":               crlf,
+		"BOM":                "\ufeff" + text,
+		"UTF-16":             utf16,
+		"no final line feed": strings.TrimSpace(text),
+		"document marks":     "---\n" + text + "---\n",
+		"empty section":      text + "model:\n",
+		"exponent":           strings.Replace(text, "10000", "1e4", 1),
+		"grouped":            strings.Replace(text, "10000", "010_000", 1),
 	} {
 		equal(t, name, mustLoad(t, dir, variant), want)
 	}
@@ -165,16 +213,19 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 func TestSet(t *testing.T) {
 	dir, work := t.TempDir(), t.TempDir()
 	t.Chdir(work)
-	text := minimal + "  sampling: {alpha: 0}\nbpe: {size: 500}\ntrain: {max_epochs: 3}\nmodel: {encoder_layers: 3, width: 64}\n"
+	text := minimal + "  sampling: {alpha: 0}\nbpe: {size: 500}\n" +
+		"train: {max_epochs: 3}\nmodel: {encoder_layers: 3, width: 64}\n"
 	o := mustLoad(t, dir, text, "train.max_steps=7", "train.max_steps=8", "train.batch_sentences=5", "bpe={merges: 9}",
 		"data.sampling.temperature=2", "model.layers=1", "data.root=my #1: corpus", "directions=all",
 		"data.test=[{languages: [en, de], path: 'test.{lang}'}]")
-	equal(t, "budget", o.Budget, data.Budget{Steps: 8, BatchSentences: 5})
+	equal(t, "budget", o.Training.Budget, data.Budget{Steps: 8, BatchSentences: 5})
 	equal(t, "bpe", o.Data.BPE, data.BPEOptions{Merges: 9})
 	equal(t, "sampling", o.Data.Sampling, data.Sampling{Temperature: 2})
-	equal(t, "shape", []int{o.Architecture.EncoderLayers, o.Architecture.DecoderLayers, o.Architecture.Width}, []int{1, 1, 64})
+	shape := o.Architecture
+	equal(t, "shape", []int{shape.EncoderLayers, shape.DecoderLayers, shape.Width}, []int{1, 1, 64})
 	equal(t, "root", o.Data.Root, filepath.Join(work, "my #1: corpus"))
-	equal(t, "paths", []string{o.Data.Train[0].Path, o.Data.Test[0].Path}, []string{"train.{lang}", filepath.Join(work, "test.{lang}")})
+	equal(t, "a path of the file", o.Data.Train[0].Path, "train.{lang}")
+	equal(t, "a path of a flag", o.Data.Test[0].Path, filepath.Join(work, "test.{lang}"))
 	equal(t, "all", o.Data.AllDirections, true)
 
 	base, _ := model.Preset("transformer-base")
@@ -185,9 +236,11 @@ func TestSet(t *testing.T) {
 func TestOnlyPathsAndBudgetAreFreeToChange(t *testing.T) {
 	dir := t.TempDir()
 	was := mustLoad(t, dir, minimal).Settings
-	equal(t, "settings", mustLoad(t, dir, strings.Replace(minimal, "train.{", "moved.{", 1), "data.root=x", "train.max_epochs=51").Settings, was)
+	moved := strings.Replace(minimal, "train.{", "moved.{", 1)
+	equal(t, "settings", mustLoad(t, dir, moved, "data.root=x", "train.max_epochs=51").Settings, was)
 	for set, key := range map[string]string{
-		"seed=2": "seed", "train.batch_sentences=4": "train.batch_tokens", "data.dev=[]": "data.dev", "bpe.from=x": "bpe.size",
+		"seed=2": "seed", "train.batch_sentences=4": "train.batch_tokens",
+		"data.dev=[]": "data.dev", "bpe.from=x": "bpe.size",
 		"data.train=[{languages: [de, en], path: 'train.{lang}'}]": "data.train[0].languages",
 	} {
 		if now, known := mustLoad(t, dir, minimal, set).Settings[key]; !known || now == was[key] {
@@ -208,13 +261,15 @@ func TestWrittenConfigurationLoadsTheSame(t *testing.T) {
 		sets = append(sets, "model.preset="+preset)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		rule := fmt.Sprintf("text.replace=[[%q, %q]]", rapid.StringN(1, 9, -1).Draw(t, "old"), rapid.String().Draw(t, "new"))
-		want, err := load(first, minimal, append(rapid.SliceOfN(rapid.SampledFrom(sets), 0, 6).Draw(t, "sets"), rule)...)
+		old, replacement := rapid.StringN(1, 9, -1).Draw(t, "old"), rapid.String().Draw(t, "new")
+		rule := fmt.Sprintf("text.replace=[[%q, %q]]", old, replacement)
+		some := rapid.SliceOfN(rapid.SampledFrom(sets), 0, 6).Draw(t, "sets")
+		want, err := load(first, minimal, append(some, rule)...)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := load(second, string(want.Config)); err != nil || !reflect.DeepEqual(got, want) {
-			t.Fatalf("%v\nwrote\n%s\nread\n%s", err, want.Config, got.Config)
+		if got, err := load(second, string(want.YAML)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%v\nwrote\n%s\nread\n%s", err, want.YAML, got.YAML)
 		}
 	})
 }
@@ -244,26 +299,25 @@ func TestRecipes(t *testing.T) {
 			t.Fatal(err)
 		}
 		if text, _ := configs.Recipe(name); strings.Contains(string(text), "\nvariants:") {
-			if o, err := LoadExperiment(name, nil, ""); err != nil || o.Folder != filepath.Join("runs", name) {
-				t.Errorf("%s: folder %s, %v", name, o.Folder, err)
-			}
-			continue
+			continue // package experiment tests those
 		}
 		c, err := Load(name, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if o, err := c.TrainOptions(""); err != nil || o.Folder != filepath.Join("runs", name) {
-			t.Errorf("%s: folder %s, %v", name, o.Folder, err)
+		if _, err := c.Options(); err != nil || c.DefaultFolder() != filepath.Join("runs", name) {
+			t.Errorf("%s: folder %s, %v", name, c.DefaultFolder(), err)
 		}
 	}
 }
 
 func TestTheStoredConfigurationHoldsNoCredentials(t *testing.T) {
 	const url = "http://me:secret@127.0.0.1/corpora?token=secret"
-	c := mustLoad(t, t.TempDir(), minimal, "data.root="+url, `data.test=[{languages: [en, de], paths: ["`+url+`", b]}]`,
+	c := mustLoad(t, t.TempDir(), minimal, "data.root="+url,
+		`data.test=[{languages: [en, de], paths: ["`+url+`", b]}]`,
 		`data.checksums=[{path: "`+url+`", sha256: `+strings.Repeat("a", 64)+`}]`)
-	if stored := string(c.Config) + fmt.Sprint(c.Settings); strings.Contains(stored, "secret") || strings.Count(stored, "127.0.0.1/corpora") != 3 {
+	stored := string(c.YAML) + fmt.Sprint(c.Settings)
+	if strings.Contains(stored, "secret") || strings.Count(stored, "127.0.0.1/corpora") != 3 {
 		t.Error(stored)
 	}
 }

@@ -24,8 +24,14 @@ func (c *Config) fill() error {
 		c.Data.MaxLength = new(newDirectionMaxLength)
 	}
 
-	m := &c.Model
 	c.kind = preset.Kind
+	c.Model.fill(preset)
+	c.fillRates()
+	c.fillSearch()
+	return nil
+}
+
+func (m *Model) fill(preset model.Architecture) {
 	choose(&m.EncoderLayers, cmp.Or(orZero(m.Layers), preset.EncoderLayers))
 	choose(&m.DecoderLayers, cmp.Or(orZero(m.Layers), preset.DecoderLayers))
 	m.Layers = nil
@@ -40,9 +46,9 @@ func (c *Config) fill() error {
 		choose(&m.LayerNorm, preset.LayerNorm)
 	}
 	choose(&m.TiedEmbeddings, preset.TiedEmbeddings)
+}
 
-	c.fillRates()
-
+func (c *Config) fillSearch() {
 	search := model.DefaultSearch()
 	if c.base != nil {
 		search = c.base.Search
@@ -53,9 +59,9 @@ func (c *Config) fill() error {
 	if c.base == nil { // else the corpus decides, since the subwords were not made for it
 		choose(&c.Translate.MaxLengthRatio, search.MaxLengthRatio)
 	}
-	return nil
 }
 
+// choose gives a field a value unless it has one.
 func choose[T any](field **T, value T) {
 	if *field == nil {
 		*field = &value
@@ -63,7 +69,10 @@ func choose[T any](field **T, value T) {
 }
 
 func orZero[T any](field *T) T {
-	choose(&field, *new(T))
+	if field == nil {
+		var zero T
+		return zero
+	}
 	return *field
 }
 

@@ -1,291 +1,142 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
-	"go.yaml.in/yaml/v3"
 
-	"github.com/tolk-mt/tolk/configs"
-	"github.com/tolk-mt/tolk/internal/textio"
+	"github.com/tolk-mt/tolk/internal/schema"
 )
 
-const maxFileBytes = 1 << 20
-
-// Load reads a file, or else the shipped recipe of that name, and applies each "key=value" of sets.
-func Load(source string, sets []string) (*Config, error) {
-	given, folder, err := readWithSets(source, sets)
+// Load reads a file, or else the shipped recipe of that name, and applies each "key=value" of overrides.
+func Load(source string, overrides []string) (*Config, error) {
+	draft, err := ReadDraft(source, overrides)
 	if err != nil {
 		return nil, err
 	}
-	return newConfig(source, folder, given)
+	return draft.Build()
 }
 
-// readWithSets is [readRun] with each "key=value" of sets applied.
-func readWithSets(source string, sets []string) (given layer, folder string, err error) {
-	if given, folder, err = readRun(source); err != nil {
-		return nil, "", err
-	}
-	flags, err := readSets(sets)
-	given.override(flags)
-	return given, folder, err
+// Draft is what the user said of a run: each value is checked, but no default is filled in.
+type Draft struct {
+	// Source is what errors call the file, and Folder where its relative paths start.
+	Source, Folder string
+	Given          schema.Layer
 }
 
-// readRun returns what the configuration of one run says, and the folder that its paths start from.
-func readRun(source string) (given layer, folder string, err error) {
-	node, folder, err := readDocument(source)
+// ReadDraft is the first half of [Load], for a caller that has more to change.
+func ReadDraft(source string, overrides []string) (Draft, error) {
+	document, err := ReadDocument(source)
 	if err != nil {
-		return nil, "", err
+		return Draft{}, err
 	}
-	if isExperiment(node) {
-		return nil, "", fmt.Errorf("%s describes an experiment, not one run; start it with: tolk experiment %[1]s", source)
+	if document.IsExperiment() {
+		const layout = "%s describes an experiment, not one run; start it with: tolk experiment %[1]s"
+		return Draft{}, fmt.Errorf(layout, source)
 	}
-	given = layer{}
-	return given, folder, fileChecker(source).read(top, node, given)
+	draft := Draft{Source: source, Folder: document.Folder, Given: schema.Layer{}}
+	if err := schema.NewReader(source).Read(keys.Top(), document.Root, draft.Given); err != nil {
+		return Draft{}, err
+	}
+	flags, err := keys.ReadFlags(overrides)
+	return draft.With(flags), err
 }
 
-func newConfig(source, folder string, given layer) (*Config, error) {
-	c := &Config{source: source, folder: folder, given: given}
-	return c, c.build()
+// With returns a copy of the draft with some changes.
+func (d Draft) With(changes schema.Layer) Draft {
+	d.Given = maps.Clone(d.Given)
+	d.Given.Override(changes)
+	return d
 }
 
-// build makes the fields from the layers.
-func (c *Config) build() error {
-	if err := c.decode(); err != nil {
-		return err
-	}
-	if err := c.anchor(c.folder); err != nil {
-		return err
+// Build is the second half of [Load]: it fills in the defaults, and checks the values against each other.
+func (d Draft) Build() (*Config, error) { return d.build(nil) }
+
+func (d Draft) build(chosen schema.Layer) (*Config, error) {
+	c, err := d.decode(chosen)
+	if err != nil {
+		return nil, err
 	}
 	if err := c.fill(); err != nil {
-		return err
-	}
-	return c.validate()
-}
-
-// defaultFolder is runs/NAME, after a recipe or a file without its extension.
-func defaultFolder(source string) string {
-	return filepath.Join("runs", strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)))
-}
-
-func readDocument(source string) (node *yaml.Node, folder string, err error) {
-	text, folder, err := readSource(source)
-	if err != nil {
-		return nil, "", err
-	}
-	if node, err = parse(text); err != nil {
-		return nil, "", syntaxError(err, func(line string) string { return source + ":" + line })
-	}
-	return node, folder, nil
-}
-
-func fileChecker(name string) *checker {
-	return &checker{place: func(node *yaml.Node) string { return fmt.Sprintf("%s:%d", name, node.Line) }}
-}
-
-// readSource also returns the folder that relative paths start from.
-func readSource(source string) (text, folder string, err error) {
-	var content []byte
-	info, err := os.Stat(source)
-	recipe, noRecipe := configs.Recipe(source)
-	switch isFile := err == nil && !info.IsDir(); {
-	case isFile:
-		folder = filepath.Dir(source)
-		content, err = readLimited(source)
-	case noRecipe == nil:
-		folder, content, err = ".", recipe, nil
-	case err == nil:
-		err = fmt.Errorf("%s is a folder; name a configuration file, such as %s", source, filepath.Join(source, "config.yaml"))
-	case errors.Is(err, fs.ErrNotExist):
-		err = fmt.Errorf("%s: no such file or recipe; the recipes are %s, and `tolk init` prints a file to start from",
-			source, strings.Join(configs.Names(), ", "))
-	}
-	if err != nil {
-		return "", "", err
-	}
-	lines, err := textio.NewReader(bytes.NewReader(content), source).All()
-	return strings.Join(lines, "\n"), folder, err
-}
-
-func readLimited(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
 		return nil, err
 	}
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(content) > maxFileBytes {
-		err = fmt.Errorf("%s is larger than %d MiB, so it is no configuration; `tolk init` prints one", path, maxFileBytes>>20)
-	}
-	return content, errors.Join(err, file.Close())
-}
-
-var yamlProblem = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-// parse returns the one document in text, which is an empty value if there is none.
-func parse(text string) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var document, extra yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return &yaml.Node{Kind: yaml.ScalarNode, Line: 1}, nil
-	} else if err != nil {
+	if err := c.validate(); err != nil {
 		return nil, err
 	}
-	if err := decoder.Decode(&extra); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	} else if err == nil && !isEmpty(extra.Content[0]) {
-		return nil, fmt.Errorf("yaml: line %d: a second document starts here", extra.Line)
-	}
-	return document.Content[0], nil
+	return c, nil
 }
 
-// syntaxError words a parser's error. locate turns its line, if it has one, into a place.
-func syntaxError(err error, locate func(line string) string) error {
-	problem, line := err.Error(), "1"
-	if match := yamlProblem.FindStringSubmatch(problem); match != nil {
-		problem = problem[len(match[0]):]
-		if match[1] != "" {
-			line = match[1]
+// decode returns the fields that the defaults, the draft and the chosen settings give.
+func (d Draft) decode(chosen schema.Layer) (*Config, error) {
+	c := &Config{draft: d, chosen: chosen}
+	v := viper.New()
+	for k := range keys.Leaves(c) {
+		if k.Default() == "" || c.givesAny(k.Alternatives()...) {
+			continue
 		}
-	}
-	return fmt.Errorf("%s: not valid YAML near here (%s); use plain spaces, not tabs or no-break spaces, and put a path that has {lang} in quotes",
-		locate(line), problem)
-}
-
-// readSets reads the flags. Of two, the later wins.
-func readSets(sets []string) (layer, error) {
-	flags := layer{}
-	for _, set := range sets {
-		path, _, _ := strings.Cut(set, "=")
-		settings, err := readSet(top, set, "--set "+clip(path), true)
+		setting, err := readValue(k.Path, k.Default(), "the defaults")
 		if err != nil {
 			return nil, err
 		}
-		flags.overlay(settings)
+		v.SetDefault(k.Path, setting.Value)
 	}
-	return flags, nil
-}
-
-// override lays flags, or a variant's changes, over the file's settings.
-func (l layer) override(changes layer) {
-	for _, k := range descendants(top) {
-		if _, set := changes[k.path]; set {
-			for _, other := range k.siblings("resets") {
-				delete(l, other)
-			}
+	for _, layer := range []schema.Layer{d.Given, chosen} {
+		for path, setting := range layer {
+			v.Set(path, setting.Value)
 		}
-	}
-	l.overlay(changes)
-}
-
-// find returns the key at a dotted path below k.
-func (k key) find(path string) (key, error) {
-	for name := range strings.SplitSeq(strings.TrimSpace(path), ".") {
-		if k.path != "" && !k.isSection() {
-			return k, fmt.Errorf("%s can only be set as a whole, as in '%[1]s=...'", k.path)
-		}
-		child, known := k.child(name)
-		if !known {
-			return k, errors.New(unknownKey(k, name))
-		}
-		k = child
-	}
-	return k, nil
-}
-
-// readSet reads "key=value" for a key below root.
-func readSet(root key, set, place string, fromWorkDir bool) (layer, error) {
-	path, text, ok := strings.Cut(set, "=")
-	if !ok {
-		return nil, fmt.Errorf("%s: write key=value, such as train.max_epochs=10", place)
-	}
-	k, err := root.find(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", place, err)
-	}
-	node, err := parse(text)
-	if k.is("path") && (err != nil || node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0) {
-		// A file's name may hold what YAML would take for a comment or a mapping.
-		node, err = &yaml.Node{Kind: yaml.ScalarNode, Value: text}, nil
-	}
-	if err != nil {
-		return nil, syntaxError(err, func(string) string { return place })
-	}
-	c := checker{place: func(*yaml.Node) string { return place }, fromWorkDir: fromWorkDir}
-	settings := layer{}
-	return settings, c.read(k, node, settings)
-}
-
-// overlay adds newer settings, each of which replaces its alternatives.
-func (l layer) overlay(newer layer) {
-	for _, k := range descendants(top) {
-		if _, given := newer[k.path]; given {
-			for _, other := range k.siblings("or") {
-				delete(l, other)
-			}
-		}
-	}
-	maps.Copy(l, newer)
-}
-
-// decode sets c's fields from the defaults and what was given.
-func (c *Config) decode() error {
-	v := viper.New()
-	for _, k := range descendants(top) {
-		if k.tag("default") == "" || c.givesAny(k.siblings("or")...) {
-			continue
-		}
-		defaults, err := readSet(top, k.path+"="+k.tag("default"), "the defaults", false)
-		if err != nil {
-			return err
-		}
-		v.SetDefault(k.path, defaults[k.path].value)
-	}
-	for path, s := range c.given {
-		v.Set(path, s.value)
-	}
-	for path, s := range c.chosen {
-		v.Set(path, s.value)
 	}
 	err := v.Unmarshal(c, func(decoder *mapstructure.DecoderConfig) { decoder.TagName = "key" })
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.source, err)
+		return nil, c.blame(err)
 	}
-	return nil
+	return c, c.anchor()
 }
 
-func (c *Config) givesAny(paths ...string) bool {
-	for _, path := range paths {
-		if c.given[path].value != nil {
-			return true
-		}
-	}
-	return false
+// readValue checks the YAML of one key's value, which comes from some source other than the user.
+func readValue(path, text, source string) (schema.Setting, error) {
+	layer, err := keys.ReadAssignment(path+"="+text, Place{Source: source})
+	return layer[path], err
 }
+
+func (c *Config) givesAny(paths ...string) bool { return c.draft.Given.GivesAny(paths...) }
 
 // anchor makes the root and the paths of models absolute, so that the copy in the run folder means the same.
-func (c *Config) anchor(folder string) (err error) {
-	if !isLocated(c.Data.Root) {
-		if c.Data.Root, err = filepath.Abs(filepath.Join(folder, c.Data.Root)); err != nil {
-			return err
-		}
+func (c *Config) anchor() error {
+	folder := c.draft.Folder
+	if err := makeAbsolute(&c.Data.Root, folder); err != nil {
+		return err
 	}
 	if filepath.IsAbs(c.Data.Root) {
 		folder = c.Data.Root
 	}
 	for _, path := range []*string{&c.BPE.From, &c.Model.From, &c.Backtranslation.Model} {
-		if *path != "" && !isLocated(*path) && err == nil {
-			*path, err = filepath.Abs(filepath.Join(folder, *path))
+		if *path == "" {
+			continue
+		}
+		if err := makeAbsolute(path, folder); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+func makeAbsolute(path *string, folder string) (err error) {
+	if !isLocated(*path) {
+		*path, err = filepath.Abs(filepath.Join(folder, *path))
+	}
 	return err
+}
+
+// DefaultFolder returns the folder that the run has unless it is given another.
+func (c *Config) DefaultFolder() string { return DefaultFolder(c.draft.Source) }
+
+// WithSeed returns the configuration with another seed.
+func (c *Config) WithSeed(seed uint64) *Config {
+	seeded := *c
+	seeded.Seed = seed
+	seeded.draft = c.draft.With(schema.Layer{"seed": {Key: keyAt("seed"), Value: seed}})
+	return &seeded
 }

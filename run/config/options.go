@@ -1,99 +1,124 @@
 package config
 
 import (
-	"cmp"
-
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/langid"
 	"github.com/tolk-mt/tolk/model"
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/backtranslate"
 	"github.com/tolk-mt/tolk/train"
 )
 
-// TrainOptions returns the run that c describes. Its folder is runs/NAME if folder is empty.
-func (c *Config) TrainOptions(folder string) (run.Options, error) {
+// Options holds what each package needs of a configuration, and what the run's folder keeps of it.
+type Options struct {
+	Data         data.Options
+	Architecture model.Architecture
+	// Base, unless nil, is the model to fine-tune. It has that architecture.
+	Base *model.Model
+	// BaseIdentifier, unless nil, knows the base's languages, of which the corpus may lack some.
+	BaseIdentifier *langid.Identifier
+	// Search is kept with the model and used on the test sets. A MaxLengthRatio of zero is the base's
+	// or the default, or more if the corpus needs it.
+	Search          model.Search
+	Training        train.Options
+	Backtranslation backtranslate.Options
+
+	// YAML is the run's config.yaml.
+	YAML []byte
+	// These are in YAML, by key. Settings must not change while the run lasts. Defaults are those that
+	// were left to tolk, and Chosen those that followed from the corpus, now or when the run began.
+	Settings, Defaults, Chosen map[string]string
+	// Notices describe each default that [Config.Restore] changed.
+	Notices []string
+}
+
+// Options checks the corpora's entries and returns the options. Those that are still open are zero.
+func (c *Config) Options() (Options, error) {
+	rounds, err := c.roundOptions()
+	if err != nil {
+		return Options{}, err
+	}
+	o := Options{
+		Data:            c.dataOptions(),
+		Architecture:    c.architecture(),
+		Base:            c.base,
+		BaseIdentifier:  c.baseIdentifier,
+		Search:          c.Translate.search(),
+		Training:        c.trainingOptions(),
+		Backtranslation: rounds,
+		YAML:            c.YAML(),
+		Settings:        c.settings(),
+		Defaults:        c.defaults(),
+		Chosen:          c.choices,
+		Notices:         c.notices,
+	}
+	return o, c.validateData(o.Data)
+}
+
+// DataWithBase returns the options for data, with what they need of the model that is fine-tuned.
+func (o Options) DataWithBase() data.Options {
+	o.Data.Base = DataBase(o.Base)
+	return o.Data
+}
+
+// DataBase returns what package data needs of a model that is fine-tuned, or nil for none.
+func DataBase(m *model.Model) *data.Base {
+	if m == nil {
+		return nil
+	}
+	return &data.Base{Subwords: m.BPE, Directions: m.Directions, Tagged: m.Tagged}
+}
+
+func (c *Config) trainingOptions() train.Options {
 	t := c.Train
-	o := run.Options{
-		Folder:       cmp.Or(folder, defaultFolder(c.source)),
-		Seed:         c.Seed,
-		Data:         c.dataOptions(),
-		BPEDropout:   c.BPE.Dropout,
-		Architecture: c.architecture(),
-		Search:       c.search(),
-		Budget: data.Budget{
-			Epochs: orZero(t.MaxEpochs), Steps: orZero(t.MaxSteps),
-			BatchTokens: orZero(t.BatchTokens), BatchSentences: orZero(t.BatchSentences),
-		},
-		Optimizer: train.Optimizer{
-			Name: t.Optimizer, LearningRate: *t.LearningRate, MuonLearningRate: *t.MuonLearningRate, Betas: t.Betas,
-			WeightDecay: orZero(t.WeightDecay), ClipNorm: t.ClipNorm, AverageDecay: t.AverageDecay,
-		},
+	return train.Options{
+		Seed:       c.Seed,
+		Budget:     t.budget(),
+		BPEDropout: c.BPE.Dropout,
+		Optimizer:  t.optimizer(),
+		Schedule:   train.Schedule{Kind: t.Schedule, WarmupSteps: *t.WarmupSteps, DecayFraction: t.DecayFraction},
 		Regularization: model.Regularization{
-			Dropout: orZero(c.Model.Dropout), WordDropout: orZero(c.Model.WordDropout),
-			LabelSmoothing: t.LabelSmoothing, Consistency: orZero(t.Consistency),
+			Dropout:        orZero(c.Model.Dropout),
+			WordDropout:    orZero(c.Model.WordDropout),
+			LabelSmoothing: t.LabelSmoothing,
+			Consistency:    orZero(t.Consistency),
 		},
 		BothWays:        orZero(t.BothWays),
-		Schedule:        train.Schedule{Kind: t.Schedule, WarmupSteps: *t.WarmupSteps, DecayFraction: t.DecayFraction},
 		ValidateEvery:   orZero(t.ValidateEvery),
 		Select:          train.Select{Metric: t.Select.Metric, Directions: parseDirections(t.Select.Directions)},
 		Patience:        t.Patience,
-		BLEU:            c.bleuOptions(),
+		BLEU:            c.Score.bleuOptions(),
 		CheckpointEvery: t.CheckpointEvery,
 		LogEvery:        t.LogEvery,
-		Config:          c.YAML(),
-		Settings:        c.settings(),
-		Defaults:        c.openDefaults(),
-		Base:            c.base,
-		BaseIdentifier:  c.baseIdentifier,
 	}
-	if len(c.openKeys()) > 0 {
-		o.Tailor = c.tailor(o.DataWithBase())
-	}
-	var err error
-	if o.Backtranslation, err = c.backtranslation(); err != nil {
-		return o, err
-	}
-	o.Restore = c.restorer(o)
-	return o, c.validateData(o.Data)
 }
 
-// EvaluateOptions returns c's test sets and how to score them. The model's own search settings
-// hold unless c gives others.
-func (c *Config) EvaluateOptions() (run.EvaluateOptions, error) {
-	o := run.EvaluateOptions{Data: c.dataOptions(), Base: c.base, BLEU: c.bleuOptions()}
-	o.Search.Beam, _ = c.given["translate.beam"].value.(int)
-	o.Search.LengthPenalty, _ = c.given["translate.length_penalty"].value.(string)
-	o.Search.MaxLengthRatio, _ = c.given["translate.max_length_ratio"].value.(float64)
-	if c.givesAny("translate.alpha") {
-		o.Search.Alpha = c.Translate.Alpha
+func (t Train) budget() data.Budget {
+	return data.Budget{
+		Epochs:         orZero(t.MaxEpochs),
+		Steps:          orZero(t.MaxSteps),
+		BatchTokens:    orZero(t.BatchTokens),
+		BatchSentences: orZero(t.BatchSentences),
 	}
-	if len(o.Data.Test) == 0 {
-		return o, c.blame(errNoTests, "data.test")
-	}
-	if len(o.Data.Train) == 0 { // the test sets then offer the directions
-		tests := o.Data.Test
-		o.Data = o.Data.TestFiles(o.Data.Directions)
-		o.Data.Test = tests // so that a held-out one is refused
-	}
-	return o, c.validateData(o.Data)
 }
 
-// parseDirections leaves out the word all, so that alone it gives nil.
-func parseDirections(directions []direction) []lang.Direction {
-	var parsed []lang.Direction
-	for _, text := range directions {
-		if d, err := lang.ParseDirection(string(text)); err == nil {
-			parsed = append(parsed, d)
-		}
+func (t Train) optimizer() train.Optimizer {
+	return train.Optimizer{
+		Name:             t.Optimizer,
+		LearningRate:     *t.LearningRate,
+		MuonLearningRate: *t.MuonLearningRate,
+		Betas:            t.Betas,
+		WeightDecay:      orZero(t.WeightDecay),
+		ClipNorm:         t.ClipNorm,
+		AverageDecay:     t.AverageDecay,
 	}
-	return parsed
 }
 
-func (c *Config) textRules() lang.Rules {
-	rules := lang.Rules{Replace: c.Text.Replace}
-	if c.Text.Normalize != "none" {
-		rules.Normalize = c.Text.Normalize
+func (t Text) rules() lang.Rules {
+	rules := lang.Rules{Replace: t.Replace}
+	if t.Normalize != "none" {
+		rules.Normalize = t.Normalize
 	}
 	return rules
 }
@@ -108,11 +133,15 @@ func (c *Config) architecture() model.Architecture {
 	return a
 }
 
-func (c *Config) search() model.Search {
-	t := c.Translate
-	return model.Search{Beam: *t.Beam, LengthPenalty: *t.LengthPenalty, Alpha: *t.Alpha, MaxLengthRatio: orZero(t.MaxLengthRatio)}
+func (t Translate) search() model.Search {
+	return model.Search{
+		Beam:           *t.Beam,
+		LengthPenalty:  *t.LengthPenalty,
+		Alpha:          *t.Alpha,
+		MaxLengthRatio: orZero(t.MaxLengthRatio),
+	}
 }
 
-func (c *Config) bleuOptions() eval.BLEUOptions {
-	return eval.BLEUOptions{Tokenizer: orZero(c.Score.Tokenizer), Lowercase: c.Score.Lowercase}
+func (s Score) bleuOptions() eval.BLEUOptions {
+	return eval.BLEUOptions{Tokenizer: orZero(s.Tokenizer), Lowercase: s.Lowercase}
 }

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/tolk-mt/tolk/internal/schema"
 )
 
 var update = flag.Bool("update", false, "rewrite the key tables of docs/configuration.md")
@@ -19,15 +21,16 @@ const (
 func reference(c *Config) string {
 	var text strings.Builder
 	text.WriteString("\n| Key | Default | Meaning |\n| --- | --- | --- |\n")
-	lists := map[reflect.Type][]key{}
+	lists := map[reflect.Type][]schema.Key{}
 	var order []reflect.Type
-	for k, value := range leaves(top, reflect.ValueOf(*c)) {
+	for k, value := range keys.Leaves(c) {
 		shown := c.show(k, value)
 		if shown != "" {
 			shown = "`" + shown + "`"
 		}
-		fmt.Fprintf(&text, "| `%s` | %s | %s |\n", k.path, shown, k.explain())
-		if entry := k.entry(); entry != nil {
+		fmt.Fprintf(&text, "| `%s` | %s | %s |\n", k.Path, shown, k.Explain())
+		if k.HasEntries() {
+			entry := k.Type().Elem()
 			if lists[entry] == nil {
 				order = append(order, entry)
 			}
@@ -37,18 +40,18 @@ func reference(c *Config) string {
 	for _, entry := range order {
 		var paths []string
 		for _, k := range lists[entry] {
-			paths = append(paths, "`"+k.path+"`")
+			paths = append(paths, "`"+k.Path+"`")
 		}
 		fmt.Fprintf(&text, "\n### Entries of %s\n\n| Key | Meaning |\n| --- | --- |\n", strings.Join(paths, ", "))
-		for _, k := range lists[entry][0].children() {
-			fmt.Fprintf(&text, "| `%s` | %s |\n", k.name(), k.explain())
+		for _, k := range lists[entry][0].Children() {
+			fmt.Fprintf(&text, "| `%s` | %s |\n", k.Name(), k.Explain())
 		}
 	}
 	return text.String()
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
-	c, err := defaults()
+	c, err := shownDefaults()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,19 +71,23 @@ func TestReferenceIsCurrent(t *testing.T) {
 
 func TestEveryKeyIsDescribed(t *testing.T) {
 	paths := map[string]bool{}
-	for _, k := range descendants(top) {
-		paths[k.path] = true
+	for _, k := range keys.Top().Descendants() {
+		paths[k.Path] = true
 	}
-	for _, k := range descendants(top) {
-		if k.tag("doc") == "" {
-			t.Errorf("%s has no doc tag", k.path)
+	for _, k := range keys.Top().Descendants() {
+		if k.Description() == "" {
+			t.Errorf("%s has no description", k.Path)
 		}
-		if kind := pointee(k.field.Type).Kind(); (kind == reflect.Int || kind == reflect.Float64) && k.tag("range") == "" {
-			t.Errorf("%s has no range tag", k.path)
+		isNumber := k.Type().Kind() == reflect.Int || k.Type().Kind() == reflect.Float64
+		if isNumber && k.Tag("range") == "" {
+			t.Errorf("%s has no range tag", k.Path)
 		}
-		for _, other := range append(k.siblings("or"), k.siblings("resets")...) {
+		if k.Tag("resets") != "" && len(k.Resets()) == 0 {
+			t.Errorf("%s resets no key", k.Path)
+		}
+		for _, other := range k.Alternatives() {
 			if !paths[other] {
-				t.Errorf("%s names %s, which is no key", k.path, other)
+				t.Errorf("%s names %s, which is no key", k.Path, other)
 			}
 		}
 	}

@@ -1,157 +1,67 @@
 package config
 
 import (
-	"encoding"
-	"iter"
+	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/eval"
+	"github.com/tolk-mt/tolk/internal/schema"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/train"
 )
 
-// auto is the value of a key that is left for tolk to choose. Its field is nil until then.
-const auto = "auto"
+type (
+	// Error is a mistake in a configuration, with its place and key.
+	Error = schema.Error
+	// Place is a line of a file, or a flag.
+	Place = schema.Place
+)
 
-// key is a field of [Config], or of a struct within it, described by the field's tags:
-//
-//	key      its name in YAML
-//	doc      what it means
-//	default  its value, in YAML, when it is not given
-//	was      its value in the runs that were stored before the key existed
-//	range    the interval that a number must lie in, such as [0,1)
-//	choices  the words that it may be
-//	or       the keys beside it that say the same thing another way; only one may be given
-//	resets   the keys beside it that lose their value from the file when --set gives this one
-//	is       "path": a file or folder; "free": may change between runs in one folder
-type key struct {
-	path  string // dotted, from the top of the configuration
-	field reflect.StructField
-	root  reflect.Type // the struct of the whole file
+// The traits that a key's tag "is" may have, beside "path" and those that another key resets.
+// Its tag "was" is its value in the runs that were stored before the key existed.
+const (
+	free  = "free"  // it may change between calls in one run folder
+	sized = "sized" // left open, it follows from the size of the corpus
+	depth = "depth" // model.layers sets it
+)
+
+var keys = &schema.Schema{
+	Type:         reflect.TypeFor[Config](),
+	Descriptions: descriptions,
+	Choices: map[string][]string{
+		"model.preset":            model.Presets(),
+		"data.train.format":       data.Formats(),
+		"data.dev.format":         data.Formats(),
+		"data.test.format":        data.Formats(),
+		"data.monolingual.format": data.Formats(),
+		"score.tokenizer":         eval.Tokenizers(),
+	},
+	TextTypes: map[reflect.Type]schema.Object{
+		reflect.TypeFor[direction](): {"type": "string", "pattern": `^(all|[^>]+>[^>]+)$`},
+		reflect.TypeFor[train.Interval](): {
+			"type":    []string{"integer", "string"},
+			"minimum": 1,
+			"pattern": `^([0-9]+|([0-9.]+(h|m|s|ms|us|ns))+)$`,
+		},
+	},
+	IsLocated: isLocated,
 }
 
-func (k key) tag(name string) string     { return k.field.Tag.Get(name) }
-func (k key) words(name string) []string { return strings.Fields(k.tag(name)) }
-func (k key) is(trait string) bool       { return slices.Contains(k.words("is"), trait) }
-func (k key) name() string               { return k.tag("key") }
+// Schema describes the keys, for a file that holds a configuration within it.
+func Schema() *schema.Schema { return keys }
 
-// choices returns the words that k may be, or nothing if it takes any text.
-func (k key) choices() []string {
-	switch k.path {
-	case "model.preset":
-		return model.Presets()
-	case "data.train.format", "data.dev.format", "data.test.format", "data.monolingual.format":
-		return data.Formats()
-	case "score.tokenizer":
-		return eval.Tokenizers()
+// keyAt returns a key that is known to exist.
+func keyAt(path string) schema.Key {
+	k, err := keys.Find(path)
+	if err != nil {
+		panic(err)
 	}
-	return k.words("choices")
+	return k
 }
 
-// section returns the path of what holds k, which is empty at the top.
-func (k key) section() string {
-	return strings.TrimSuffix(strings.TrimSuffix(k.path, k.name()), ".")
-}
-
-// siblings returns the paths of the keys that a tag names.
-func (k key) siblings(tag string) []string {
-	paths := k.words(tag)
-	for i, name := range paths {
-		paths[i] = join(k.section(), name)
-	}
-	return paths
-}
-
-// isSection reports whether k holds other keys and no value of its own.
-func (k key) isSection() bool { return isMapping(k.field.Type) }
-
-// entry returns the struct type of k's elements if k is a list of mappings, and otherwise nil.
-func (k key) entry() reflect.Type {
-	if t := pointee(k.field.Type); t.Kind() == reflect.Slice && isMapping(t.Elem()) {
-		return t.Elem()
-	}
-	return nil
-}
-
-// children returns the keys directly within a section or within each entry of a list.
-func (k key) children() []key {
-	holder := k.entry()
-	if k.isSection() {
-		holder = k.field.Type
-	} else if holder == nil {
-		return nil
-	}
-	var keys []key
-	for field := range holder.Fields() {
-		if name := field.Tag.Get("key"); name != "" {
-			keys = append(keys, key{join(k.path, name), field, k.root})
-		}
-	}
-	return keys
-}
-
-// child finds a key directly within k.
-func (k key) child(name string) (key, bool) {
-	for _, child := range k.children() {
-		if child.name() == name {
-			return child, true
-		}
-	}
-	return key{}, false
-}
-
-// top is the section that holds the whole configuration.
-var top = topOf(reflect.TypeFor[Config]())
-
-func topOf(root reflect.Type) key { return key{field: reflect.StructField{Type: root}, root: root} }
-
-// leaves yields every key below a section that has a value of its own, with its field in holder.
-func leaves(section key, holder reflect.Value) iter.Seq2[key, reflect.Value] {
-	return func(yield func(key, reflect.Value) bool) {
-		for _, k := range section.children() {
-			value := holder.FieldByIndex(k.field.Index)
-			if !k.isSection() {
-				if !yield(k, value) {
-					return
-				}
-				continue
-			}
-			for inner, value := range leaves(k, value) {
-				if !yield(inner, value) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// descendants returns every key below k, parents first, those of list entries included.
-func descendants(k key) []key {
-	var keys []key
-	for _, child := range k.children() {
-		keys = append(append(keys, child), descendants(child)...)
-	}
-	return keys
-}
-
-func isMapping(t reflect.Type) bool { return t.Kind() == reflect.Struct && !isText(t) }
-
-func isText(t reflect.Type) bool {
-	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
-}
-
-func pointee(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
-}
-
-func join(section, name string) string {
-	if section == "" {
-		return name
-	}
-	return section + "." + name
+// isLocated reports whether a path means the same from any folder.
+func isLocated(path string) bool {
+	return filepath.IsAbs(path) || data.IsURL(path) || strings.HasPrefix(path, "builtin:")
 }

@@ -62,7 +62,8 @@ const (
 	trialTokens = 4e6
 )
 
-// scaleFor returns the corpus's scale. A given budget that reads less than a scale's smallest corpus would gets a lower one.
+// scaleFor returns the corpus's scale. A small budget gets a lower one: a scale is affordable if the budget
+// reads as many tokens as its smallest corpus does by default.
 func (t Train) scaleFor(size data.Size) scale {
 	tokens := float64(size.Tokens)
 	usual := tierOf(scales, tokens)
@@ -74,7 +75,8 @@ func (t Train) scaleFor(size data.Size) scale {
 	epochs, _ := t.length(size, usual)
 	affordable := scales[0].value
 	for _, s := range scales {
-		if s.from <= tokens && max(s.from*s.value.epochs, trialTokens) <= epochs*tokens {
+		needed := max(s.from*s.value.epochs, trialTokens)
+		if s.from <= tokens && needed <= epochs*tokens {
 			affordable = s.value
 		}
 	}
@@ -95,37 +97,53 @@ var regularizations = []tier[regularization]{
 
 const stepsPerEpoch = 40
 
-// sized returns a value for every key that can follow from the size of the corpus. Each takes account of those that are given.
+// sized returns, in YAML, a value for every key that can follow from the size of the corpus.
+// Each takes account of those that are given.
 func (c *Config) sized(size data.Size) map[string]string {
 	t, tokens := c.Train, float64(max(1, size.Tokens))
 	usual := t.scaleFor(size)
 	epochs, batch := t.length(size, usual)
-	if preset, _ := top.find("model.preset"); c.givesAny(preset.siblings("resets")...) {
+	if c.givesAny(keyAt("model.preset").Resets()...) {
 		usual.preset = smallestPreset
 	}
 
+	budgetIsOpen := t.MaxEpochs == nil && t.MaxSteps == nil
 	leastEpochs := leastWarmups * c.warmupSteps(usual.preset) * batch / tokens
-	if t.MaxEpochs == nil && t.MaxSteps == nil && epochs < leastEpochs {
+	if budgetIsOpen && epochs < leastEpochs {
 		epochs = math.Ceil(leastEpochs*10) / 10
 	}
 
-	r := tierOf(regularizations, epochs*min(1, tokens/batch/stepsPerEpoch))
-	if size.Directions > 1 || t.Denoising > 0 || c.base != nil || c.kind != model.KindTransformer {
+	r := c.regularizationFor(size, epochs*min(1, tokens/batch/stepsPerEpoch))
+	return map[string]string{
+		"bpe.size":           fmt.Sprint(vocabularyFor(size)),
+		"model.preset":       usual.preset,
+		"model.dropout":      fmt.Sprint(r.dropout),
+		"model.word_dropout": fmt.Sprint(r.wordDropout),
+		"train.batch_tokens": fmt.Sprint(usual.batchTokens),
+		"train.max_epochs":   fmt.Sprint(epochs),
+		"train.weight_decay": fmt.Sprint(r.weightDecay),
+		"train.consistency":  fmt.Sprint(r.consistency),
+		"train.both_ways":    fmt.Sprint(r.bothWays),
+	}
+}
+
+func vocabularyFor(size data.Size) int {
+	forSigns := (piecesPerSign*size.Signs + 999) / 1000 * 1000
+	return max(tierOf(vocabularies, float64(size.Text)), forSigns)
+}
+
+func (c *Config) regularizationFor(size data.Size, epochs float64) regularization {
+	r := tierOf(regularizations, epochs)
+	isTransformer := c.kind == model.KindTransformer
+	learnsOneDirection := size.Directions <= 1 && c.Train.Denoising == 0
+	if !isTransformer || !learnsOneDirection || c.base != nil {
 		r.bothWays = 0
 	}
-	if c.kind != model.KindTransformer || c.Model.Dropout != nil && *c.Model.Dropout == 0 {
+	dropoutIsOff := c.Model.Dropout != nil && *c.Model.Dropout == 0
+	if !isTransformer || dropoutIsOff {
 		r.consistency, r.wordDropout = 0, 0
 	}
-	values := map[string]string{}
-	for path, value := range map[string]any{
-		"bpe.size": max(tierOf(vocabularies, float64(size.Text)), (piecesPerSign*size.Signs+999)/1000*1000), "model.preset": usual.preset,
-		"train.batch_tokens": usual.batchTokens, "train.max_epochs": epochs,
-		"model.dropout": r.dropout, "model.word_dropout": r.wordDropout, "train.weight_decay": r.weightDecay,
-		"train.consistency": r.consistency, "train.both_ways": r.bothWays,
-	} {
-		values[path] = fmt.Sprint(value)
-	}
-	return values
+	return r
 }
 
 // warmupSteps returns the warm-up that a run will have if its preset is left to be this one.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,8 +9,6 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 )
-
-var errNoTests = errors.New(`data.test lists no set; add one like {languages: [en, de], path: "test.{lang}"}`)
 
 // validate checks what no single value shows, by asking the packages that use the values.
 func (c *Config) validate() error {
@@ -27,7 +24,7 @@ func (c *Config) validate() error {
 	if err := c.checkBaseShape(); err != nil {
 		return err
 	}
-	if _, err := c.textRules().Compile(); err != nil {
+	if _, err := c.Text.rules().Compile(); err != nil {
 		return c.blame(err, "text.replace")
 	}
 	if err := c.architecture().Validate(); err != nil {
@@ -42,7 +39,8 @@ func (c *Config) validate() error {
 func separates(r rune) bool { return r == ' ' || r == ',' || r == ';' }
 
 func (c *Config) checkDirections(path string, directions []direction) error {
-	if c.givesAny(path) && (len(directions) == 0 || len(directions) > 1 && slices.Contains(directions, all)) {
+	mixed := len(directions) > 1 && slices.Contains(directions, all)
+	if c.givesAny(path) && (len(directions) == 0 || mixed) {
 		return c.blame(errors.New("give either a list such as [en>de] or the word all"), path)
 	}
 	return nil
@@ -51,11 +49,11 @@ func (c *Config) checkDirections(path string, directions []direction) error {
 // blame reports an error at the first of some keys that was given.
 func (c *Config) blame(err error, paths ...string) error {
 	for _, path := range paths {
-		if s, given := c.given[path]; given {
-			return fmt.Errorf("%s: %s: %w", s.place, path, err)
+		if setting, given := c.draft.Given[path]; given {
+			return setting.Place.Errorf(path, "%s: %w", path, err)
 		}
 	}
-	return fmt.Errorf("%s: %w", c.source, err)
+	return &Error{Place: Place{Source: c.draft.Source}, Err: err}
 }
 
 // dataSubject matches the key, and the entry of a list, with which package data starts a message.
@@ -68,9 +66,9 @@ func (c *Config) validateData(o data.Options) error {
 		return nil
 	}
 	subject := dataSubject.FindStringSubmatch(err.Error())
-	place := c.source
-	if s, given := c.given[subject[1]]; given {
-		place = s.place
+	place := Place{Source: c.draft.Source}
+	if s, given := c.draft.Given[subject[1]]; given {
+		place = s.Place
 	}
 	entries := map[string][]Corpus{"data.train": c.Data.Train, "data.dev": orZero(c.Data.Dev), "data.test": c.Data.Test}[subject[1]]
 	if number, _ := strconv.Atoi(subject[2]); number >= 1 && number <= len(entries) {
@@ -78,5 +76,5 @@ func (c *Config) validateData(o data.Options) error {
 	} else if subject[1] == "data.monolingual" && number >= 1 {
 		place = c.Data.Monolingual[number-1].Place
 	}
-	return fmt.Errorf("%s: %w", place, err)
+	return &Error{Place: place, Key: subject[1], Err: err}
 }

@@ -10,7 +10,7 @@ func TestNoDefaultBudgetIsShorterThanItsWarmup(t *testing.T) {
 			"model.preset=transformer-base", "model.width=512",
 		} {
 			size := pairsOf(pairs)
-			o := sizedFor(t, dir, size, set)
+			o := sizedFor(t, dir, size, set).Training
 			batch := min(int64(o.Budget.BatchTokens+20*o.Budget.BatchSentences), size.Tokens)
 			steps := o.Budget.Epochs * float64(size.Tokens) / float64(batch)
 			if steps < 1.99*float64(o.Schedule.WarmupSteps) {
@@ -19,5 +19,5 @@ func TestNoDefaultBudgetIsShorterThanItsWarmup(t *testing.T) {
 			}
 		}
 	}
-	equal(t, "a given budget", sizedFor(t, dir, pairsOf(20), "train.max_epochs=3").Budget.Epochs, 3.0)
+	equal(t, "a given budget", sizedFor(t, dir, pairsOf(20), "train.max_epochs=3").Training.Budget.Epochs, 3.0)
 }

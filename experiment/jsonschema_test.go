@@ -1,4 +1,4 @@
-package config
+package experiment_test
 
 import (
 	"encoding/json"
@@ -11,6 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tolk-mt/tolk/configs"
+	"github.com/tolk-mt/tolk/experiment"
+	"github.com/tolk-mt/tolk/run/config"
 )
 
 // validator returns a function that checks YAML as an editor would.
@@ -27,7 +29,7 @@ func validator(t *testing.T) func(text string) error {
 		return value
 	}
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("tolk.schema.json", asJSON(JSONSchema())); err != nil {
+	if err := compiler.AddResource("tolk.schema.json", asJSON(experiment.JSONSchema())); err != nil {
 		t.Fatal(err)
 	}
 	schema := compiler.MustCompile("tolk.schema.json")
@@ -42,14 +44,14 @@ func validator(t *testing.T) func(text string) error {
 
 func TestTheSchemaAcceptsAllThatTolkWrites(t *testing.T) {
 	validate := validator(t)
-	template, err := Template()
+	template, err := config.Template()
 	if err != nil {
 		t.Fatal(err)
 	}
 	files := map[string][]byte{"the template": template}
 	for _, name := range configs.Names() {
 		files[name], _ = configs.Recipe(name)
-		if c, err := Load(name, nil); err == nil { // or it is an experiment
+		if c, err := config.Load(name, nil); err == nil { // or it is an experiment
 			files[name+", filled in"] = c.YAML()
 		}
 	}
@@ -65,21 +67,26 @@ func TestTheSchemaAgreesWithTolk(t *testing.T) {
 	validate, path := validator(t), filepath.Join(t.TempDir(), "c.yaml")
 	for text, sound := range map[string]bool{
 		"directions: all": true, "directions: [no>en]": true, "directions: [no-en]": false,
-		"model: {dropout: 0}": true, "model: {dropout: 1}": false, "model: {dropuot: 0}": false, "dropout: 0": false,
-		"model: {preset: gru}": true, "model: {preset: cnn}": false, "model: {width: auto}": true, "model: {width: 1.5}": false,
-		"train: {max_steps: 5, max_epochs: auto}": true, "train: {max_steps: 5, max_epochs: 2}": false, "train: {max_epochs: 0}": false,
-		"train: {checkpoint_every: 1h30m}": true, "train: {checkpoint_every: 50}": true, "train: {checkpoint_every: often}": false,
-		"train: {betas: [0.9]}": false, "score: {lowercase: yes}": true, "score: {lowercase: 2}": false, "bpe:": true,
+		"model: {dropout: 0}": true, "model: {dropout: 1}": false, "model: {dropuot: 0}": false,
+		"dropout: 0":           false,
+		"model: {preset: gru}": true, "model: {preset: cnn}": false,
+		"model: {width: auto}": true, "model: {width: 1.5}": false,
+		"train: {max_steps: 5, max_epochs: auto}": true, "train: {max_steps: 5, max_epochs: 2}": false,
+		"train: {max_epochs: 0}":           false,
+		"train: {checkpoint_every: 1h30m}": true, "train: {checkpoint_every: 50}": true,
+		"train: {checkpoint_every: often}": false,
+		"train: {betas: [0.9]}":            false, "score: {lowercase: yes}": true, "score: {lowercase: 2}": false, "bpe:": true,
 	} {
 		if err := os.WriteFile(path, []byte(corpus+text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		_, ours := Load(path, nil)
+		_, ours := config.Load(path, nil)
 		if theirs := validate(corpus + text); (ours == nil) != sound || (theirs == nil) != sound {
 			t.Errorf("%s: tolk says %v, and the schema %v", text, ours, theirs)
 		}
 	}
-	for _, text := range []string{"base: quickstart", "{base: {sed: 1}, variants: []}", "{base: b, variants: [{nam: a}]}"} {
+	mistakes := []string{"base: quickstart", "{base: {sed: 1}, variants: []}", "{base: b, variants: [{nam: a}]}"}
+	for _, text := range mistakes {
 		if validate(text) == nil {
 			t.Errorf("the schema accepts %s", text)
 		}
