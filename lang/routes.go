@@ -17,19 +17,13 @@ const (
 
 // Untrained returns the other directions that lead from a source of the trained ones to a target of them.
 func Untrained(trained []Direction) []Direction {
-	var sources, targets []string
+	var untrained []Direction
+	targets := Directions(trained).Targets()
 	seen := map[Direction]bool{}
 	for _, d := range trained {
 		seen[d] = true
-		if !slices.Contains(sources, d.From) {
-			sources = append(sources, d.From)
-		}
-		if !slices.Contains(targets, d.To) {
-			targets = append(targets, d.To)
-		}
 	}
-	var untrained []Direction
-	for _, from := range sources {
+	for _, from := range Directions(trained).Sources() {
 		for _, to := range targets {
 			if d := (Direction{from, to}); from != to && !seen[d] {
 				untrained = append(untrained, d)

@@ -45,11 +45,11 @@ const (
 	maxWidth  = 1 << 16
 )
 
-// Validate reports an architecture that cannot be built.
+// Validate reports an architecture that cannot be built, as an [ArchitectureError].
 func (a Architecture) Validate() error {
 	kind, known := kinds[a.Kind]
 	if !known {
-		return fmt.Errorf("unknown kind of model %q", a.Kind)
+		return blame(fmt.Errorf("unknown kind of model %q", a.Kind), "kind")
 	}
 	return cmp.Or(
 		within("encoder_layers", a.EncoderLayers, maxLayers),
@@ -64,11 +64,12 @@ func (a Architecture) validateTransformer() error {
 	}
 	switch {
 	case a.Width%a.Heads != 0 || a.Width%2 != 0:
-		return fmt.Errorf("width is %d; choose an even multiple of heads (%d)", a.Width, a.Heads)
+		return blame(fmt.Errorf("width is %d; choose an even multiple of heads (%d)", a.Width, a.Heads), "heads", "width")
 	case a.Norm != PreNorm && a.Norm != PostNorm:
-		return fmt.Errorf("norm is %q; choose %s or %s", a.Norm, PreNorm, PostNorm)
+		return blame(fmt.Errorf("norm is %q; choose %s or %s", a.Norm, PreNorm, PostNorm), "norm")
 	case a.Cell != "" || a.State != 0 || a.LayerNorm:
-		return errors.New("a transformer has no cell, state or layer_norm; remove them, or choose a gru preset")
+		err := errors.New("a transformer has no cell, state or layer_norm; remove them, or choose a gru preset")
+		return blame(err, "cell", "state", "layer_norm")
 	}
 	return nil
 }
@@ -76,16 +77,29 @@ func (a Architecture) validateTransformer() error {
 func (a Architecture) validateRecurrent() error {
 	switch {
 	case a.Cell != GRU && a.Cell != LSTM:
-		return fmt.Errorf("cell is %q; choose %s or %s", a.Cell, GRU, LSTM)
+		return blame(fmt.Errorf("cell is %q; choose %s or %s", a.Cell, GRU, LSTM), "cell")
 	case a.FeedForward != 0 || a.Heads != 0 || a.Norm != "":
-		return errors.New("a recurrent model has no feed_forward, heads or norm; remove them, or choose a transformer preset")
+		err := errors.New("a recurrent model has no feed_forward, heads or norm; remove them, or choose a transformer preset")
+		return blame(err, "heads", "feed_forward", "norm")
 	}
 	return within("state", a.State, maxWidth)
 }
 
-func within(name string, value, most int) error {
+func within(field string, value, most int) error {
 	if value < 1 || value > most {
-		return fmt.Errorf("%s is %d; choose from 1 to %d", name, value, most)
+		return blame(fmt.Errorf("%s is %d; choose from 1 to %d", field, value, most), field)
 	}
 	return nil
 }
+
+// ArchitectureError is a mistake in some of an architecture's fields.
+type ArchitectureError struct {
+	// Fields are named as in JSON and YAML, the likeliest to be wrong first.
+	Fields []string
+	Err    error
+}
+
+func (e *ArchitectureError) Error() string { return e.Err.Error() }
+func (e *ArchitectureError) Unwrap() error { return e.Err }
+
+func blame(err error, fields ...string) error { return &ArchitectureError{fields, err} }

@@ -12,7 +12,7 @@ import (
 type Description struct {
 	Architecture Architecture `json:"architecture"`
 	// Directions are those that the model was trained on.
-	Directions []lang.Direction `json:"directions"`
+	Directions lang.Directions `json:"directions"`
 	// Tagged says that each source starts with the tag of the target language.
 	Tagged bool `json:"tag_before_source"`
 	// LongestSource and LongestTarget are the trained lengths in pieces, control symbols included.
@@ -30,41 +30,6 @@ type Route struct {
 	// Kind is [lang.ZeroShot], or [lang.Pivot] with the language in Pivot.
 	Kind  lang.Route `json:"route"`
 	Pivot string     `json:"pivot,omitempty"`
-}
-
-// SourceLanguages returns the languages that the model reads, in the order of its directions.
-func (d Description) SourceLanguages() []string {
-	return d.languages(func(direction lang.Direction) string { return direction.From })
-}
-
-// TargetLanguages returns the languages that the model writes, in the order of its directions.
-func (d Description) TargetLanguages() []string {
-	return d.languages(func(direction lang.Direction) string { return direction.To })
-}
-
-func (d Description) languages(side func(lang.Direction) string) []string {
-	var codes []string
-	for _, direction := range d.Directions {
-		if code := side(direction); !slices.Contains(codes, code) {
-			codes = append(codes, code)
-		}
-	}
-	return codes
-}
-
-// Translates reports whether the model reads a direction's source and writes its target.
-func (d Description) Translates(direction lang.Direction) bool {
-	reads := slices.Contains(d.SourceLanguages(), direction.From)
-	writes := slices.Contains(d.TargetLanguages(), direction.To)
-	return reads && writes && direction.From != direction.To
-}
-
-// Spell returns a direction in the model's own codes, by [lang.Find]. A language that it does not read
-// or write, or of which it has several kinds, is left empty.
-func (d Description) Spell(direction lang.Direction) lang.Direction {
-	from, _ := lang.Find(direction.From, d.SourceLanguages())
-	to, _ := lang.Find(direction.To, d.TargetLanguages())
-	return lang.Direction{From: from, To: to}
 }
 
 // LongestScored returns the longest sentence, in pieces, that a [Training] graph takes.
@@ -85,7 +50,7 @@ func (d Description) validateRoutes() error {
 	if len(d.Directions) == 0 {
 		return errors.New("it names no direction")
 	}
-	sources, targets := d.SourceLanguages(), d.TargetLanguages()
+	sources, targets := d.Directions.Sources(), d.Directions.Targets()
 	for _, r := range d.Routes {
 		zeroShot := r.Kind == lang.ZeroShot && r.Pivot == ""
 		pivots := r.Kind == lang.Pivot && slices.Contains(sources, r.Pivot) && slices.Contains(targets, r.Pivot)

@@ -67,7 +67,7 @@ func shared(members []*Model) (*Model, error) {
 	}
 	for i, m := range members {
 		for _, d := range e.Directions {
-			own, joint := m.Template().Source(m.Spell(d)), e.Template().Source(d)
+			own, joint := m.Template().Source(m.Directions.Spell(d)), e.Template().Source(d)
 			if m.Tagged && !slices.Equal(own.Before, joint.Before) {
 				return nil, fmt.Errorf(
 					"model %d has another tag for %s than the rest; train the models with one bpe.model (bpe.from)", i+1, d.To)
@@ -82,13 +82,13 @@ func (m *Model) narrowTo(member *Model) {
 	if !slices.Equal(member.Directions, m.Directions) {
 		m.Routes = nil
 	}
-	lacks := func(d lang.Direction) bool { return !slices.Contains(member.Directions, member.Spell(d)) }
+	lacks := func(d lang.Direction) bool { return !slices.Contains(member.Directions, member.Directions.Spell(d)) }
 	m.Directions = slices.DeleteFunc(slices.Clone(m.Directions), lacks)
 	if member.Tagged { // its tags go by its own codes
 		m.Tagged, m.Tokenizer, m.symbols = true, member.Tokenizer, member.symbols
 		m.BPE = member.BPE
 		for i, d := range m.Directions {
-			m.Directions[i] = member.Spell(d)
+			m.Directions[i] = member.Directions.Spell(d)
 		}
 	}
 	m.LongestSource = min(m.LongestSource, member.LongestSource)

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +34,8 @@ func (m *Model) Save(dir string) error {
 	if m.members != nil {
 		return errors.New("an ensemble has no folder of its own; save its members")
 	}
-	if err := m.checkWeights(); err != nil {
+	subwords, err := m.AsBPE()
+	if err := cmp.Or(err, m.checkWeights()); err != nil {
 		return fmt.Errorf("the model was not saved: %w", err)
 	}
 	if holdsOtherModel(dir) {
@@ -42,12 +44,12 @@ func (m *Model) Save(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	subwords := m.BPE.Bytes()
-	if err := atomicfile.WriteBytes(filepath.Join(dir, bpe.FileName), subwords); err != nil {
+	subwordsFile := subwords.Bytes()
+	if err := atomicfile.WriteBytes(filepath.Join(dir, bpe.FileName), subwordsFile); err != nil {
 		return err
 	}
-	err := atomicfile.Write(filepath.Join(dir, WeightsFile), func(w io.Writer) error {
-		return WriteSafetensors(w, m.Weights, checksums(m.Weights, subwords))
+	err = atomicfile.Write(filepath.Join(dir, WeightsFile), func(w io.Writer) error {
+		return WriteSafetensors(w, m.Weights, checksums(m.Weights, subwordsFile))
 	})
 	if err != nil {
 		return err

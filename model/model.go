@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tolk-mt/tolk/bpe"
-	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/subword"
 )
 
@@ -122,14 +121,4 @@ func (m *Model) Hash() string {
 	hash.Write(m.Tokenizer.Bytes())
 	_ = WriteSafetensors(hash, m.Weights, nil) // a hash takes every write
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// Source frames the pieces of a sentence as the encoder reads them, for a known target language.
-func (m *Model) Source(pieces []int32, to string) []int32 {
-	return m.Template().Source(lang.Direction{To: to}).Wrap(pieces)
-}
-
-// Target frames the pieces of a sentence as the decoder writes them.
-func (m *Model) Target(pieces []int32) []int32 {
-	return m.Template().Target(lang.Direction{}).Wrap(pieces)
 }

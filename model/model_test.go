@@ -106,7 +106,7 @@ func TestPresetSizes(t *testing.T) {
 		}
 		small := modeltest.New(t, modeltest.Architectures["gru"])
 		small.Architecture = architecture
-		m, err := model.New(small.Description, small.BPE)
+		m, err := model.New(small.Description, modeltest.BPE(t, small))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -38,7 +38,7 @@ func saveWithShortlist(t *testing.T, m *model.Model, frequent int) string {
 	list, err := shortlist.Learn(t.Context(), m, slices.Values(pairs), shortlist.Options{Frequent: frequent, Best: 3})
 	check(t, err)
 	dir := t.TempDir()
-	check(t, errors.Join(m.Save(dir), os.WriteFile(filepath.Join(dir, shortlist.FileName), list.Bytes(m.BPE), 0o600)))
+	check(t, errors.Join(m.Save(dir), os.WriteFile(filepath.Join(dir, shortlist.FileName), list.Bytes(m.Tokenizer), 0o600)))
 	return dir
 }
 
@@ -92,8 +92,8 @@ func TestGivenPairsScoreAsInTraining(t *testing.T) {
 			scores, err := open(t, m, WithPrecision(precision)).Score(t.Context(), sources, targets, Options{})
 			check(t, err)
 			for i, got := range scores {
-				target := m.Target(m.BPE.Encode(targets[i]))
-				loss, err := learner.Loss([][]int32{m.Source(m.BPE.Encode(sources[i]), "it")}, [][]int32{target})
+				target := modeltest.Target(m, targets[i])
+				loss, err := learner.Loss([][]int32{modeltest.Source(m, sources[i], "it")}, [][]int32{target})
 				check(t, err)
 				if got.Pieces != len(target) || !(math.Abs(got.Mean()+loss) < tolerances[precision]*max(1, loss)) {
 					t.Errorf("%s in %s scores pair %d %+v where the loss is %g", name, precision, i, got, loss)

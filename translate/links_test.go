@@ -31,8 +31,8 @@ func reverser(t *testing.T, a model.Architecture) (*Translator, func() string) {
 			text := sentence()
 			backwards := strings.Fields(text)
 			slices.Reverse(backwards)
-			source = append(source, m.Source(m.BPE.Encode(text), "it"))
-			target = append(target, m.Target(m.BPE.Encode(strings.Join(backwards, " "))))
+			source = append(source, modeltest.Source(m, text, "it"))
+			target = append(target, modeltest.Target(m, strings.Join(backwards, " ")))
 		}
 		check(t, l.Step(step, source, target, 1-float64(step)/steps))
 	}
@@ -84,7 +84,7 @@ func TestLinksThroughAPivotAreChained(t *testing.T) {
 func TestAttentionCoversEveryPiece(t *testing.T) {
 	m, _ := halfTrained(t, "pre-norm", "it", "ro")
 	a := nBest(t, open(t, m), []string{"The cat\nA dog"}, 1, Options{To: "it", Alignments: true})[0][0].Attention
-	if len(a) != 2 || len(a[0].Source) != len(m.BPE.Encode("The cat"))+2 || len(a[0].Weights) != len(a[0].Target) {
+	if len(a) != 2 || len(a[0].Source) != len(m.Tokenizer.Encode("The cat"))+2 || len(a[0].Weights) != len(a[0].Target) {
 		t.Fatalf("got %v", a)
 	}
 	last, sum := len(a[0].Target)-1, float32(0)

@@ -34,7 +34,7 @@ func TestNoControlCharacterOrStrayByteIsWritten(t *testing.T) {
 	m := modeltest.New(t, modeltest.Architectures["gru"])
 	// These bytes spell a bell, a tab, U+0085, U+2028, a pound sign and much that is not UTF-8.
 	for _, value := range []byte("\a\t\u0085\u2028£") {
-		id, _ := m.BPE.ID(fmt.Sprintf("<0x%02X>", value))
+		id, _ := modeltest.BPE(t, m).ID(fmt.Sprintf("<0x%02X>", value))
 		m.Weights["output.bias"].Data[id] = 6
 	}
 	translator, pounds := open(t, m), 0

@@ -42,8 +42,8 @@ func trainedFor(t testing.TB, steps int, architecture string, targets ...string)
 	check(t, err)
 	var source, target [][]int32
 	for i, line := range modeltest.Text {
-		source = append(source, m.Source(m.BPE.Encode(line), m.Directions[0].To))
-		target = append(target, m.Target(m.BPE.Encode(modeltest.Text[(i+3)%6])))
+		source = append(source, modeltest.Source(m, line, m.Directions[0].To))
+		target = append(target, modeltest.Target(m, modeltest.Text[(i+3)%6]))
 	}
 	for step := 1; step <= steps; step++ {
 		check(t, l.Step(step, source, target, 1))
@@ -76,7 +76,7 @@ func TestScoresEqualTheTrainingGraphs(t *testing.T) {
 		ids := func(pieces []string) [][]int32 {
 			sentence := make([]int32, len(pieces))
 			for i, piece := range pieces {
-				sentence[i], _ = m.BPE.ID(piece)
+				sentence[i], _ = modeltest.BPE(t, m).ID(piece)
 			}
 			return [][]int32{sentence}
 		}

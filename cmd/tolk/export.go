@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/export"
+	"github.com/tolk-mt/tolk/model/convert"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -25,7 +25,7 @@ func init() {
 			if err != nil {
 				return err
 			}
-			notes, err := export.Write(m, format, out)
+			notes, err := convert.Write(m, format, out)
 			if err != nil {
 				return fmt.Errorf("%s was not exported: %w", args[0], err)
 			}

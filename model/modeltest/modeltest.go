@@ -58,6 +58,27 @@ func New(tb testing.TB, a model.Architecture, targets ...string) *model.Model {
 	return m
 }
 
+// BPE returns a model's subwords.
+func BPE(tb testing.TB, m *model.Model) *bpe.Model {
+	tb.Helper()
+	subwords, err := m.AsBPE()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return subwords
+}
+
+// Source returns what the encoder reads to translate a text into a language.
+func Source(m *model.Model, text, to string) []int32 {
+	d := lang.Direction{From: m.Directions[0].From, To: to}
+	return m.Template().Source(d).Wrap(m.Tokenizer.Encode(text))
+}
+
+// Target returns what the decoder writes for a text.
+func Target(m *model.Model, text string) []int32 {
+	return m.Template().Target(m.Directions[0]).Wrap(m.Tokenizer.Encode(text))
+}
+
 // Batch returns framed pairs of random pieces, of every length up to the model's longest.
 func Batch(m *model.Model, seed uint64, pairs int) (source, target [][]int32) {
 	random := rand.New(rand.NewPCG(seed, 3))
@@ -68,9 +89,10 @@ func Batch(m *model.Model, seed uint64, pairs int) (source, target [][]int32) {
 		}
 		return pieces
 	}
+	template, d := m.Template(), m.Directions[0]
 	for range pairs {
-		source = append(source, m.Source(sentence(m.LongestSource), m.Directions[0].To))
-		target = append(target, m.Target(sentence(m.LongestTarget)))
+		source = append(source, template.Source(d).Wrap(sentence(m.LongestSource)))
+		target = append(target, template.Target(d).Wrap(sentence(m.LongestTarget)))
 	}
 	return source, target
 }

@@ -50,7 +50,7 @@ func Learn(ctx context.Context, m *model.Model, pairs iter.Seq[Pair], o Options)
 		return nil, err
 	}
 	var s Shortlist
-	for _, to := range m.TargetLanguages() {
+	for _, to := range m.Directions.Targets() {
 		section, err := learnSection(ctx, m, to, pairs, o)
 		if err != nil {
 			return nil, err
@@ -78,24 +78,24 @@ func learnSection(ctx context.Context, m *model.Model, to string, pairs iter.Seq
 		}
 		return spelled
 	}
-	encoder, directions := m.BPE.NewEncoder(), map[lang.Direction]lang.Direction{} // as the model spells them
+	directions := map[lang.Direction]lang.Direction{} // as the model spells them
 	aligner, err := align.Train(ctx, func(yield func(align.Pair, error) bool) {
 		for pair := range pairs {
 			if _, known := directions[pair.Direction]; !known {
-				directions[pair.Direction] = m.Spell(pair.Direction)
+				directions[pair.Direction] = m.Directions.Spell(pair.Direction)
 			}
 			pair.Direction = directions[pair.Direction]
-			if pair.To != to || !m.Translates(pair.Direction) {
+			if pair.To != to || !m.Directions.Reach(pair.Direction) {
 				continue
 			}
 			if !slices.Contains(s.From, pair.From) {
 				s.From = append(s.From, pair.From)
 			}
-			target := encoder.Append(nil, pair.Target)
+			target := m.Tokenizer.Encode(pair.Target)
 			for _, piece := range target {
 				counts[piece]++
 			}
-			if !yield(align.Pair{Source: spell(encoder.Append(nil, pair.Source)), Target: spell(target)}, nil) {
+			if !yield(align.Pair{Source: spell(m.Tokenizer.Encode(pair.Source)), Target: spell(target)}, nil) {
 				return
 			}
 		}
@@ -104,7 +104,7 @@ func learnSection(ctx context.Context, m *model.Model, to string, pairs iter.Seq
 		return s, err
 	}
 	slices.SortStableFunc(ids, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
-	s.frequent = slices.Concat(ids[:min(o.Frequent, len(ids))], []int32{m.EOS})
+	s.frequent = slices.Concat(ids[:min(o.Frequent, len(ids))], []int32{m.Template().End()})
 	frequent := make([]bool, m.Vocabulary)
 	for _, piece := range s.frequent {
 		frequent[piece] = true

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"unicode"
 
-	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/subword"
 )
 
 // FileName is where a model folder keeps its shortlist.
@@ -74,7 +74,7 @@ func (s *Section) Pieces(source, more []int32) []int32 {
 	return pieces
 }
 
-func fingerprint(subwords *bpe.Model) []byte {
+func fingerprint(subwords subword.Tokenizer) []byte {
 	var texts []byte
 	for id := range int32(subwords.Size()) {
 		texts = append(binary.AppendUvarint(texts, uint64(len(subwords.Text(id)))), subwords.Text(id)...)
@@ -84,7 +84,7 @@ func fingerprint(subwords *bpe.Model) []byte {
 }
 
 // Bytes returns the content of the file.
-func (s Shortlist) Bytes(subwords *bpe.Model) []byte {
+func (s Shortlist) Bytes(subwords subword.Tokenizer) []byte {
 	content := append(append([]byte(magic), version), fingerprint(subwords)...)
 	add := func(list []int32) {
 		content = binary.AppendUvarint(content, uint64(len(list)))
@@ -107,7 +107,7 @@ func (s Shortlist) Bytes(subwords *bpe.Model) []byte {
 var errDamaged = errors.New("the file is damaged or is not a shortlist; make it again with tolk shortlist")
 
 // Parse reads the file of a model with the given subwords.
-func Parse(content []byte, subwords *bpe.Model) (Shortlist, error) {
+func Parse(content []byte, subwords subword.Tokenizer) (Shortlist, error) {
 	rest, known := bytes.CutPrefix(content, []byte(magic))
 	end := len(content) - crc32.Size
 	switch {

@@ -32,37 +32,37 @@ func learned(t *testing.T) (*model.Model, Shortlist) {
 
 func TestASentenceGetsItsOwnTranslations(t *testing.T) {
 	m, s := learned(t)
-	s, err := Parse(s.Bytes(m.BPE), m.BPE)
+	s, err := Parse(s.Bytes(m.Tokenizer), m.Tokenizer)
 	if err != nil || s.Into("ro") != nil || !slices.Equal(s.Into("it").From, []string{"en"}) {
 		t.Fatalf("got %d sections, %v", len(s), err)
 	}
-	pieces := s.Into("it").Pieces(m.BPE.Encode("cat"), []int32{9})
+	pieces := s.Into("it").Pieces(m.Tokenizer.Encode("cat"), []int32{9})
 	lacks := func(piece int32) bool { return !slices.Contains(pieces, piece) }
-	if slices.ContainsFunc(append(m.BPE.Encode("cat gatto"), m.EOS, 9), lacks) || !slices.ContainsFunc(m.BPE.Encode("libro"), lacks) || !slices.IsSorted(pieces) {
-		t.Errorf("cat gets %q", m.BPE.Decode(pieces))
+	if slices.ContainsFunc(append(m.Tokenizer.Encode("cat gatto"), m.Template().End(), 9), lacks) || !slices.ContainsFunc(m.Tokenizer.Encode("libro"), lacks) || !slices.IsSorted(pieces) {
+		t.Errorf("cat gets %q", m.Tokenizer.Decode(pieces))
 	}
 }
 
 func TestADamagedFileIsRefused(t *testing.T) {
 	m, s := learned(t)
-	whole := s.Bytes(m.BPE)
+	whole := s.Bytes(m.Tokenizer)
 	sealed := func(at int, value byte) []byte {
 		changed := slices.Clone(whole[:len(whole)-crc32.Size])
 		changed[at] = value
 		return binary.LittleEndian.AppendUint32(changed, crc32.ChecksumIEEE(changed))
 	}
 	for want, content := range map[string][]byte{"upgrade tolk": sealed(len(magic), 2), "other subwords": sealed(len(magic)+1, ^whole[len(magic)+1])} {
-		if _, err := Parse(content, m.BPE); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse(content, m.Tokenizer); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		at := rapid.IntRange(0, len(whole)-crc32.Size-1).Draw(t, "at")
-		if _, err := Parse(whole[:at], m.BPE); err == nil {
+		if _, err := Parse(whole[:at], m.Tokenizer); err == nil {
 			t.Fatal("a truncated file was read")
 		}
 		// With a checksum that fits, whatever is read stays within the vocabulary.
-		read, _ := Parse(sealed(at, rapid.Byte().Draw(t, "byte")), m.BPE)
+		read, _ := Parse(sealed(at, rapid.Byte().Draw(t, "byte")), m.Tokenizer)
 		for _, section := range read {
 			if largest := slices.Max(append(slices.Concat(section.translations...), section.frequent...)); int(largest) >= m.Vocabulary {
 				t.Fatalf("it lists piece %d", largest)

@@ -7,9 +7,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/tolk-mt/tolk/export"
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/textio"
+	"github.com/tolk-mt/tolk/model/convert"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -29,7 +29,7 @@ func Translate(ctx context.Context, device engine.Options, o Options) (Translati
 	}
 	return measure(ctx, o, func(w *workload) (Translation, error) {
 		if o.Export != "" {
-			if _, err := export.Write(w.model, export.HuggingFace, o.Export); err != nil {
+			if _, err := convert.Write(w.model, convert.HuggingFace, o.Export); err != nil {
 				return Translation{}, err
 			}
 		}
@@ -68,7 +68,7 @@ func (w *workload) sources() (lines []string, err error) {
 	}
 	for len(w.Files) == 0 && len(lines) < w.Sentences {
 		for _, pieces := range w.sampler.Next().Source {
-			lines = append(lines, w.model.BPE.Decode(pieces))
+			lines = append(lines, w.model.Tokenizer.Decode(pieces))
 		}
 	}
 	return lines[:min(len(lines), w.Sentences)], err

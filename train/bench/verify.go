@@ -151,7 +151,7 @@ func (w *workload) updateBy(device engine.Device, gradients []float32, layout *w
 	if err := learner.Restore(state); err != nil {
 		return nil, err
 	}
-	end := [][]int32{{w.model.EOS}}
+	end := [][]int32{{w.model.Template().End()}}
 	if err := learner.StepShare(1, learn.Share{Source: end, Target: end, BatchTokens: math.MaxInt}, 1); err != nil {
 		return nil, err
 	}

@@ -203,7 +203,7 @@ func TestAStepAllocatesNothing(t *testing.T) {
 
 func TestTheDevLossTakesAnyLength(t *testing.T) {
 	eachArchitecture(t, func(t *testing.T, m *model.Model) {
-		long := [][]int32{slices.Repeat([]int32{300}, 5000), {m.EOS}}
+		long := [][]int32{slices.Repeat([]int32{300}, 5000), {m.Template().End()}}
 		if loss := must(start(t, m, plainOptions(Muon), 2).Loss(long, long))(t); !(loss > 0 && loss < 100) {
 			t.Errorf("the loss is %g", loss)
 		}

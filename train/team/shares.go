@@ -86,7 +86,7 @@ type travellingModel struct {
 
 func offerModel(m *model.Model) (travellingModel, error) {
 	description, err := json.Marshal(m.Description)
-	return travellingModel{description, m.BPE.Bytes(), offer(m.Weights), m}, err
+	return travellingModel{description, m.Tokenizer.Bytes(), offer(m.Weights), m}, err
 }
 
 func (t travellingModel) take(group *collective.Group) (*model.Model, error) {

@@ -3,12 +3,12 @@ package neural
 import (
 	"slices"
 
-	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/translate/system"
 )
 
 // attend decodes the results of a batch again, piece by piece, and gives each its attention.
-func (d *decoder) attend(parts []*part, bos int32) error {
+func (d *decoder) attend(parts []*part, start int32) error {
 	type row struct {
 		*result
 		index, sourceLength int
@@ -24,15 +24,15 @@ func (d *decoder) attend(parts []*part, bos int32) error {
 	if err := d.start(sources); err != nil {
 		return err
 	}
-	last := slices.Repeat([]int32{bos}, len(sources))
+	last := slices.Repeat([]int32{start}, len(sources))
 	for position := 0; len(rows) > 0; position++ {
 		weights, err := d.attention(last)
 		if err != nil {
 			return err
 		}
 		for _, row := range rows {
-			start := row.index * len(weights) / len(last)
-			row.attention = append(row.attention, slices.Clone(weights[start:][:row.sourceLength]))
+			first := row.index * len(weights) / len(last)
+			row.attention = append(row.attention, slices.Clone(weights[first:][:row.sourceLength]))
 		}
 		rows = slices.DeleteFunc(rows, func(row row) bool { return row.length() == position+1 })
 		last = last[:0]
@@ -48,17 +48,17 @@ func (d *decoder) attend(parts []*part, bos int32) error {
 }
 
 // attentionOf returns the attention of the rank-th translation.
-func attentionOf(subwords *bpe.Model, parts []*part, rank int) []system.Attention {
+func attentionOf(m *model.Model, parts []*part, rank int) []system.Attention {
 	names := func(pieces []int32) (names []string) {
 		for _, piece := range pieces {
-			names = append(names, subwords.Piece(piece))
+			names = append(names, m.Tokenizer.Piece(piece))
 		}
 		return names
 	}
 	var all []system.Attention
 	for _, p := range parts {
 		r := p.result(rank)
-		written := append(slices.Clip(r.pieces), subwords.EOS())[:r.length()]
+		written := append(slices.Clip(r.pieces), m.Template().End())[:r.length()]
 		all = append(all, system.Attention{Source: names(p.source), Target: names(written), Weights: r.attention})
 	}
 	return all

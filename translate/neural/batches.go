@@ -52,7 +52,7 @@ func (s *System) searchOne(
 	if err != nil || !r.alignments {
 		return err
 	}
-	return d.attend(batch, s.model.BOS)
+	return d.attend(batch, s.model.Template().Start())
 }
 
 // capacity sizes a decoder for full batches of ordinary sentences, and for the longest one alone.
@@ -115,7 +115,7 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func (s *System) rules(r request) rules {
 	return rules{
-		Search: r.Search, nBest: r.nBest, bos: s.model.BOS, classes: s.classes,
+		Search: r.Search, nBest: r.nBest, start: s.model.Template().Start(), classes: s.classes,
 		noRepeat: r.noRepeat, banning: r.noRepeat > 0 || r.prefix.Forces(), spell: s.spell,
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/subword"
 )
 
 // stepper is all that search needs from a model. Hypotheses are rows, grouped by sentence.
@@ -32,7 +33,7 @@ type choices struct {
 type rules struct {
 	model.Search
 	nBest   int
-	bos     int32
+	start   int32
 	classes []int32
 	// noRepeat, unless zero, is the length of the runs of pieces that may occur only once.
 	noRepeat int
@@ -48,7 +49,7 @@ const mostChoices = 100
 
 // limit returns the most pieces in a part's translation.
 func (r rules) limit(p *part) int {
-	if n := len(p.forced); n > 0 && r.classes[p.forced[n-1]] == classEnd {
+	if n := len(p.forced); n > 0 && r.classes[p.forced[n-1]] == subword.ClassEnd {
 		return n
 	}
 	return len(p.forced) + p.completion.longest() + r.MaxLength(len(p.source))
@@ -102,7 +103,7 @@ func searchBatch(ctx context.Context, s stepper, parts []*part, r rules) error {
 	sources := make([][]int32, len(parts))
 	for i, p := range parts {
 		beams[i] = &beam{part: p, limit: r.limit(p), width: r.Beam, scores: map[string]float64{}}
-		beams[i].live = []hypothesis{{piece: r.bos, completion: p.completion}}
+		beams[i].live = []hypothesis{{piece: r.start, completion: p.completion}}
 		sources[i] = p.source
 	}
 	if err := s.start(sources); err != nil {
@@ -159,11 +160,11 @@ func (b *beam) level(h hypothesis, length int) int32 {
 	case length <= len(b.forced):
 		return kernel.Only(b.forced[length-1])
 	case h.visible || h.completion != nil:
-		return classEnd
+		return subword.ClassEnd
 	case length == 1:
-		return classBlank
+		return subword.ClassBlank
 	}
-	return classVisible
+	return subword.ClassVisible
 }
 
 // banned returns the pieces that would leave the prefix or, after it, repeat a run.
@@ -201,7 +202,7 @@ func (b *beam) advance(candidates *extensions, length int, r rules) {
 			break
 		}
 		switch {
-		case r.classes[h.piece] == classEnd:
+		case r.classes[h.piece] == subword.ClassEnd:
 			isNew := b.add(b.complete(h, length, r))
 			if isNew || r.nBest == 1 {
 				b.width--
@@ -215,7 +216,7 @@ func (b *beam) advance(candidates *extensions, length int, r rules) {
 				room--
 			}
 		default:
-			h.visible = h.before.visible || r.classes[h.piece] == classVisible
+			h.visible = h.before.visible || r.classes[h.piece] == subword.ClassVisible
 			h.completion = h.before.completion
 			if length > len(b.forced) {
 				h.completion = h.completion.after(h.piece)
@@ -237,7 +238,7 @@ func (b *beam) advance(candidates *extensions, length int, r rules) {
 
 // complete makes a result of a hypothesis that has ended, or has reached the limit.
 func (b *beam) complete(h hypothesis, length int, r rules) result {
-	done := result{ended: r.classes[h.piece] == classEnd, logProb: h.logProb, score: h.logProb / r.Penalty(length)}
+	done := result{ended: r.classes[h.piece] == subword.ClassEnd, logProb: h.logProb, score: h.logProb / r.Penalty(length)}
 	if done.ended {
 		h = *h.before
 	}

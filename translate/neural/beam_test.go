@@ -14,6 +14,7 @@ import (
 	_ "github.com/tolk-mt/tolk/internal/seeded"
 
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/subword"
 )
 
 // The pieces of the toy model.
@@ -25,7 +26,7 @@ const (
 	toyB
 )
 
-var toyClasses = []int32{classEnd, classNever, classBlank, classVisible, classVisible}
+var toyClasses = []int32{subword.ClassEnd, subword.ClassNever, subword.ClassBlank, subword.ClassVisible, subword.ClassVisible}
 
 // toy is a model whose probabilities are a hash of the source and the prefix.
 type toy struct {
@@ -114,7 +115,7 @@ type speller = func([]int32, int) ([]int32, string)
 
 func searchToy(t interface{ Fatal(...any) }, m *toy, search model.Search, nBest int, spell speller) []*part {
 	parts := []*part{{source: []int32{7}}, {source: []int32{8}}, {source: []int32{9}}}
-	r := rules{Search: search, nBest: nBest, bos: toyControl, classes: toyClasses, spell: spell}
+	r := rules{Search: search, nBest: nBest, start: toyControl, classes: toyClasses, spell: spell}
 	if err := searchBatch(context.Background(), m, parts, r); err != nil {
 		t.Fatal(err)
 	}

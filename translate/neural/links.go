@@ -6,27 +6,28 @@ import (
 	"unicode"
 
 	"github.com/tolk-mt/tolk/align"
-	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/subword"
 	"github.com/tolk-mt/tolk/translate/system"
 )
 
 // addLinks gives each translation of a source its links and attention.
-func addLinks(subwords *bpe.Model, source string, parts []*part, translations []system.Hypothesis) {
+func addLinks(m *model.Model, source string, parts []*part, translations []system.Hypothesis) {
 	for rank := range translations {
 		h := &translations[rank]
-		h.Links = link(subwords, source, h.Text, parts, rank)
-		h.Attention = attentionOf(subwords, parts, rank)
+		h.Links = link(m.Tokenizer, source, h.Text, parts, rank)
+		h.Attention = attentionOf(m, parts, rank)
 	}
 }
 
 // wordCursor walks the words of a text along with the pieces that spell it. White space is all that
 // splitting and joining change, so it counts only the other characters.
 type wordCursor struct {
-	subwords *bpe.Model
+	subwords subword.Tokenizer
 	words    []int // of each such character that is left
 }
 
-func newWordCursor(subwords *bpe.Model, text string) *wordCursor {
+func newWordCursor(subwords subword.Tokenizer, text string) *wordCursor {
 	c := &wordCursor{subwords: subwords}
 	for number, word := range strings.Fields(text) {
 		for range word {
@@ -57,7 +58,7 @@ func (c *wordCursor) next(pieces []int32) []int {
 }
 
 // link gives each word of the rank-th translation the source word that its pieces attend to most.
-func link(subwords *bpe.Model, source, translation string, parts []*part, rank int) []align.Link {
+func link(subwords subword.Tokenizer, source, translation string, parts []*part, rank int) []align.Link {
 	sourceCursor := newWordCursor(subwords, source)
 	targetCursor := newWordCursor(subwords, translation)
 	mass := map[align.Link]float32{}

@@ -55,7 +55,8 @@ func New(m *model.Model, settings system.Settings) (*System, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &System{model: m.With(nil), rewrite: rewrite, classes: classify(m), device: device, limits: device.Limits()}
+	s := &System{model: m.With(nil), rewrite: rewrite, device: device, limits: device.Limits()}
+	s.classes = m.Template().Classes(m.Tokenizer)
 	s.shortlist = func() (shortlist.Shortlist, error) { return readShortlist(nil, s.model) }
 	s.lanes = &lanes{count: s.limits.Lanes}
 	// There is room for every lane to alternate between two kinds of search, and a little more.

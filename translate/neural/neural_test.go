@@ -14,6 +14,7 @@ import (
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/model/modeltest"
+	"github.com/tolk-mt/tolk/subword"
 	"github.com/tolk-mt/tolk/translate/system"
 )
 
@@ -45,8 +46,8 @@ func search(t testing.TB, s *System, text string, copies, n, beam int) [][]syste
 
 func TestAnUntrainedModelStillWritesOneCleanLine(t *testing.T) {
 	m := modeltest.New(t, modeltest.Architectures["gru"])
-	for id, class := range classify(m) {
-		if class != classVisible {
+	for id, class := range m.Template().Classes(m.Tokenizer) {
+		if class != subword.ClassVisible {
 			m.Weights["output.bias"].Data[id] = 20
 		}
 	}
@@ -64,8 +65,8 @@ func TestSplittingLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SampledFrom([]string{"cat", "The ", ". ", " ", "猫", "。", "😀", strings.Repeat("a", 32), "</s>"})
 		line, kept := strings.Join(rapid.SliceOfN(words, 0, 80).Draw(t, "words"), ""), ""
-		for _, s := range newSplitter(m, "ro").split(line) {
-			kept += m.BPE.Decode(s.source)
+		for _, s := range newSplitter(m, lang.Direction{From: "en", To: "ro"}).split(line) {
+			kept += m.Tokenizer.Decode(s.source)
 			if len(s.source) > m.LongestSource || len(s.source) < 3 {
 				t.Fatalf("a part has %d pieces", len(s.source))
 			}
@@ -79,7 +80,7 @@ func TestSplittingLosesNothing(t *testing.T) {
 func TestLinksCountWordsAcrossPartsAndOddSpaces(t *testing.T) {
 	m := modeltest.New(t, modeltest.Architectures["gru"], "it", "ro")
 	text := "  The cat\tsees 猫\u00a0the dog. " + strings.Repeat("x", 60) + " A dog runs.  The old school."
-	parts := newSplitter(m, "ro").split(text)
+	parts := newSplitter(m, lang.Direction{From: "en", To: "ro"}).split(text)
 	for _, s := range parts { // a model that copies
 		copied := result{pieces: s.source[1 : len(s.source)-1]}
 		for j := range copied.pieces {
@@ -88,7 +89,7 @@ func TestLinksCountWordsAcrossPartsAndOddSpaces(t *testing.T) {
 		}
 		s.results = []result{copied}
 	}
-	links := link(m.BPE, text, text, parts, 0)
+	links := link(m.Tokenizer, text, text, parts, 0)
 	crossed := slices.ContainsFunc(links, func(l align.Link) bool { return l.Source != l.Target })
 	if len(parts) < 4 || len(links) != len(strings.Fields(text)) || crossed {
 		t.Errorf("%d parts gave %v", len(parts), links)
@@ -98,7 +99,7 @@ func TestLinksCountWordsAcrossPartsAndOddSpaces(t *testing.T) {
 func TestNoRunOfPiecesRepeats(t *testing.T) {
 	m := modeltest.New(t, modeltest.Architectures["gru"])
 	for id := range int32(m.Vocabulary) {
-		if !utf8.ValidString(m.BPE.Text(id)) { // dropping a stray byte could join two runs
+		if !utf8.ValidString(m.Tokenizer.Text(id)) { // dropping a stray byte could join two runs
 			m.Weights["output.bias"].Data[id] = -20
 		}
 	}
@@ -107,7 +108,7 @@ func TestNoRunOfPiecesRepeats(t *testing.T) {
 		asked.Direction, asked.Hypotheses = intoItalian, 3
 		r, err := s.resolve(asked)
 		check(t, err)
-		parts := newSplitter(m, "it").split(modeltest.Text[0])
+		parts := newSplitter(m, lang.Direction{From: "en", To: "it"}).split(modeltest.Text[0])
 		check(t, s.decode(t.Context(), parts, r))
 		return slices.ContainsFunc(parts[0].results, func(found result) bool {
 			seen := map[string]bool{}
@@ -140,9 +141,9 @@ func firstLogProbs(t *testing.T, m *model.Model) (logProbs []float64) {
 	check(t, err)
 	defer s.decoders.put(d)
 	for piece := range int32(4) {
-		check(t, d.start([][]int32{m.Source(m.BPE.Encode("The cat"), "it")}))
+		check(t, d.start([][]int32{modeltest.Source(m, "The cat", "it")}))
 		only := kernel.Only(int32(m.Vocabulary) - 1 - piece)
-		offered, err := d.step(model.Step{Last: []int32{m.BOS}, Levels: []int32{only}})
+		offered, err := d.step(model.Step{Last: []int32{m.Template().Start()}, Levels: []int32{only}})
 		check(t, err)
 		logProbs = append(logProbs, float64(offered.logProbs[0]))
 	}

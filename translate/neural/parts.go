@@ -7,8 +7,9 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/subword"
 	"github.com/tolk-mt/tolk/translate/system"
 )
 
@@ -32,14 +33,14 @@ func longestSource(m *model.Model) int { return max(m.LongestSource, 8) }
 
 // splitter cuts lines into parts.
 type splitter struct {
-	model   *model.Model
-	encoder *bpe.Encoder
-	to      string
-	longest int // before framing
+	subwords subword.Tokenizer
+	frame    subword.Frame
+	longest  int // before framing
 }
 
-func newSplitter(m *model.Model, to string) *splitter {
-	return &splitter{m, m.BPE.NewEncoder(), to, longestSource(m) - len(m.Source(nil, to))}
+func newSplitter(m *model.Model, d lang.Direction) *splitter {
+	frame := m.Template().Source(d)
+	return &splitter{m.Tokenizer, frame, longestSource(m) - frame.Len()}
 }
 
 // split keeps a line whole if the model was trained on its length. Otherwise it cuts it into
@@ -57,7 +58,7 @@ func (s *splitter) split(line string) []*part {
 	return parts
 }
 
-func (s *splitter) encode(text string) []int32 { return s.encoder.Append(nil, strings.TrimSpace(text)) }
+func (s *splitter) encode(text string) []int32 { return s.subwords.Encode(strings.TrimSpace(text)) }
 
 func (s *splitter) cut(parts []*part, pieces []int32) []*part {
 	for len(pieces) > 0 {
@@ -65,7 +66,7 @@ func (s *splitter) cut(parts []*part, pieces []int32) []*part {
 		if count := ceilDiv(end, s.longest); count > 1 {
 			end = s.boundary(pieces, ceilDiv(end, count))
 		}
-		parts = append(parts, &part{source: s.model.Source(pieces[:end], s.to)})
+		parts = append(parts, &part{source: s.frame.Wrap(pieces[:end])})
 		pieces = pieces[end:]
 	}
 	return parts
@@ -75,7 +76,7 @@ func (s *splitter) cut(parts []*part, pieces []int32) []*part {
 func (s *splitter) boundary(pieces []int32, most int) int {
 	for _, starts := range []func(byte) bool{func(b byte) bool { return b == ' ' }, utf8.RuneStart} {
 		for at := most; at > 0; at-- {
-			if starts(s.model.BPE.Text(pieces[at])[0]) {
+			if starts(s.subwords.Text(pieces[at])[0]) {
 				return at
 			}
 		}

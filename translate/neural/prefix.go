@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/subword"
 )
 
 // MaxGivenPieces is the longest prefix, and the longest side of a pair that is scored.
@@ -14,7 +14,8 @@ const MaxGivenPieces = 4096
 
 // prefixer encodes the prefixes of one call.
 type prefixer struct {
-	subwords *bpe.Model
+	subwords subword.Tokenizer
+	end      int32 // of a sentence
 	classes  []int32
 	rewrite  func(string) string
 	// completions is by the text to spell, and holds that after a word's end under a space.
@@ -22,7 +23,7 @@ type prefixer struct {
 }
 
 func (s *System) newPrefixer() *prefixer {
-	return &prefixer{s.model.BPE, s.classes, s.rewrite, map[string]*completion{}}
+	return &prefixer{s.model.Tokenizer, s.model.Template().End(), s.classes, s.rewrite, map[string]*completion{}}
 }
 
 // force makes a part's translation begin with a text, which errors call by name.
@@ -61,7 +62,7 @@ func (p *prefixer) cutLastWord(pieces []int32) (before []int32, tail string) {
 	for len(pieces) > 0 && !strings.HasPrefix(tail, " ") {
 		last := pieces[len(pieces)-1]
 		text := p.subwords.Text(last)
-		if p.classes[last] == classNever || !utf8.ValidString(text) || len(text+tail) > longestOpen {
+		if p.classes[last] == subword.ClassNever || !utf8.ValidString(text) || len(text+tail) > longestOpen {
 			break
 		}
 		pieces, tail = pieces[:len(pieces)-1], text+tail
@@ -73,12 +74,12 @@ func (p *prefixer) cutLastWord(pieces []int32) (before []int32, tail string) {
 func (p *prefixer) complete(tail string) *completion {
 	root := &completion{next: map[int32]*completion{}, anyWord: tail == " "}
 	if root.anyWord {
-		root.add([]int32{p.subwords.EOS()})
+		root.add([]int32{p.end})
 	}
 	root.add(p.encodeWithin(tail))
 	for id, class := range p.classes {
 		text := p.subwords.Text(int32(id))
-		for at := 0; at < len(tail) && class != classNever; at++ {
+		for at := 0; at < len(tail) && class != subword.ClassNever; at++ {
 			if !strings.HasPrefix(text, tail[at:]) {
 				continue
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/model/shortlist"
 	"github.com/tolk-mt/tolk/translate/system"
@@ -19,7 +20,7 @@ const maxBanned = 1 << 23
 // request is a [system.Request] that has been checked, and completed with the model's defaults.
 type request struct {
 	model.Search
-	to                         string
+	direction                  lang.Direction
 	nBest, batchSize, noRepeat int
 	alignments                 bool
 	sampling                   *system.Sampling
@@ -36,7 +37,7 @@ func (s *System) Check(asked system.Request) error {
 // resolve leaves out the shortlist.
 func (s *System) resolve(asked system.Request) (request, error) {
 	r := request{
-		Search: searchFor(asked, s.model.Search), to: asked.Direction.To, nBest: asked.Hypotheses,
+		Search: searchFor(asked, s.model.Search), direction: asked.Direction, nBest: asked.Hypotheses,
 		noRepeat: asked.NoRepeat, alignments: asked.Alignments, sampling: asked.Sampling, prefix: asked.Prefix,
 	}
 	if err := cmp.Or(r.Validate(), checkRequest(asked, r.Beam)); err != nil {

@@ -15,7 +15,8 @@ func (s *System) Score(ctx context.Context, pairs []system.Pair, asked system.Re
 	if err != nil {
 		return nil, err
 	}
-	splitter := newSplitter(s.model, r.to)
+	splitter := newSplitter(s.model, r.direction)
+	targetFrame := s.model.Template().Target(r.direction)
 	parts := make([]*part, len(pairs))
 	for i, pair := range pairs {
 		source := splitter.encode(s.rewrite(pair.Source))
@@ -24,7 +25,7 @@ func (s *System) Score(ctx context.Context, pairs []system.Pair, asked system.Re
 			const tooLong = "has a side of %d pieces, and the limit is %d; split it into sentences"
 			return nil, &system.PairError{Index: i, Problem: fmt.Sprintf(tooLong, longer, MaxGivenPieces)}
 		}
-		parts[i] = &part{source: s.model.Source(source, r.to), forced: s.model.Target(target)}
+		parts[i] = &part{source: splitter.frame.Wrap(source), forced: targetFrame.Wrap(target)}
 	}
 	if err := s.searchAll(ctx, slices.Clone(parts), r); err != nil {
 		return nil, err

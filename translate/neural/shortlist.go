@@ -41,7 +41,7 @@ func readShortlist(folders []system.Folder, m *model.Model) (s shortlist.Shortli
 			continue
 		}
 		if err == nil {
-			s, err = shortlist.Parse(content, m.BPE)
+			s, err = shortlist.Parse(content, m.Tokenizer)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", f.Name, shortlist.FileName, err)

@@ -42,7 +42,7 @@ func (s *System) TranslateParts(
 	for i, lines := range divided {
 		lists[i] = join(lines)
 		if r.alignments {
-			addLinks(s.model.BPE, s.rewrite(segments[i].Text), slices.Concat(lines...), lists[i])
+			addLinks(s.model, s.rewrite(segments[i].Text), slices.Concat(lines...), lists[i])
 		}
 	}
 	return lists, nil
@@ -52,7 +52,7 @@ func (s *System) TranslateParts(
 func (s *System) divide(
 	ctx context.Context, segments []system.Segment, r request,
 ) (divided [][][]*part, all []*part, err error) {
-	splitter, prefixes := newSplitter(s.model, r.to), s.newPrefixer()
+	splitter, prefixes := newSplitter(s.model, r.direction), s.newPrefixer()
 	divided = make([][][]*part, len(segments))
 	for i, segment := range segments {
 		first := len(all)
@@ -97,7 +97,7 @@ func (s *System) keepChosen(ctx context.Context, parts []*part, choose system.Ch
 		if slices.ContainsFunc(p.results, func(r result) bool { return r.ended }) {
 			p.results = slices.DeleteFunc(p.results, func(r result) bool { return !r.ended })
 		}
-		sources[i] = s.model.BPE.Decode(p.source)
+		sources[i] = s.model.Tokenizer.Decode(p.source)
 		candidates[i] = join([][]*part{{p}})
 	}
 	chosen, err := choose(ctx, sources, candidates)

@@ -25,7 +25,7 @@ func TestAConstrainedEnsembleGivesTheCPUsOutput(t *testing.T) {
 		pairs := []shortlist.Pair{{Direction: m.Directions[0], Source: own[0], Target: "Il gatto. Un cane corre."}}
 		list := cuda.Must(shortlist.Learn(t.Context(), m, slices.Values(pairs), shortlist.Options{Frequent: 30, Best: 5}))(t)
 		cuda.Check(t, m.Save(dirs[i]))
-		cuda.Check(t, os.WriteFile(filepath.Join(dirs[i], shortlist.FileName), list.Bytes(m.BPE), 0o600))
+		cuda.Check(t, os.WriteFile(filepath.Join(dirs[i], shortlist.FileName), list.Bytes(m.Tokenizer), 0o600))
 		sources = own[:2]
 	}
 	search := func(settings ...translate.Setting) []translate.Hypothesis {

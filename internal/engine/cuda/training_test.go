@@ -299,8 +299,8 @@ func memorized(t *testing.T, m *model.Model) (*model.Model, []string) {
 		[]string{"Il gatto.", "Un cane corre.", "Le ragazze"}
 	var source, target [][]int32
 	for i := range sources {
-		source, target = append(source, m.Source(m.BPE.Encode(sources[i]), "it")),
-			append(target, m.Target(m.BPE.Encode(targets[i])))
+		source, target = append(source, modeltest.Source(m, sources[i], "it")),
+			append(target, modeltest.Target(m, targets[i]))
 	}
 	o := recipe
 	o.Dropout, o.WordDropout, o.LabelSmoothing, o.LearningRate = 0, 0, 0, 0.03

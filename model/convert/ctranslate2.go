@@ -1,4 +1,4 @@
-package export
+package convert
 
 import (
 	"encoding/binary"
@@ -12,30 +12,33 @@ import (
 	"github.com/tolk-mt/tolk/model"
 )
 
-func forCTranslate2(m *model.Model) (contents, error) {
+func forCTranslate2(m original) (contents, error) {
 	if m.Architecture.Heads > math.MaxInt16 {
-		return contents{}, fmt.Errorf("CTranslate2 takes at most %d heads, and the model has %d", math.MaxInt16, m.Architecture.Heads)
+		return contents{}, fmt.Errorf("CTranslate2 takes at most %d heads, and the model has %d",
+			math.MaxInt16, m.Architecture.Heads)
 	}
 	spec := newSpec(m)
 	for _, v := range spec.variables {
 		if int64(len(v.data)) > math.MaxUint32 {
-			return contents{}, fmt.Errorf("CTranslate2 takes matrices below 4 GiB, and %s is %v; train with fewer subwords", v.name, v.shape)
+			return contents{}, fmt.Errorf("CTranslate2 takes matrices below 4 GiB, and %s is %v; train with fewer subwords",
+				v.name, v.shape)
 		}
 	}
 	vocabulary := make([]string, m.Vocabulary)
 	for id := range vocabulary {
-		vocabulary[id] = m.BPE.Piece(int32(id))
+		vocabulary[id] = m.subwords.Piece(int32(id))
 	}
+	start, end := vocabulary[m.Template().Start()], vocabulary[m.Template().End()]
 	c := contents{files: map[string]writer{
 		"model.bin":              spec.write,
 		"shared_vocabulary.json": jsonFile(vocabulary),
 		"config.json": jsonFile(object{
-			"unk_token": vocabulary[m.BPE.Unknown()], "bos_token": vocabulary[m.BOS], "eos_token": vocabulary[m.EOS],
-			"decoder_start_token": vocabulary[m.BOS], "add_source_bos": false, "add_source_eos": true,
+			"unk_token": vocabulary[m.subwords.Unknown()], "bos_token": start, "eos_token": end,
+			"decoder_start_token": start, "add_source_bos": false, "add_source_eos": true,
 			"layer_norm_epsilon": m.Conventions.NormEpsilon,
 		}),
 		bpe.FileName: func(w io.Writer) error {
-			_, err := w.Write(m.BPE.Bytes())
+			_, err := w.Write(m.subwords.Bytes())
 			return err
 		},
 	}}
@@ -43,10 +46,12 @@ func forCTranslate2(m *model.Model) (contents, error) {
 		c.notes = append(c.notes, "normalise each source to "+form+" before SentencePiece splits it")
 	}
 	if len(m.Text.Replace) > 0 {
-		c.notes = append(c.notes, fmt.Sprintf("make these replacements in each source before SentencePiece splits it: %q", m.Text.Replace))
+		const note = "make these replacements in each source before SentencePiece splits it: %q"
+		c.notes = append(c.notes, fmt.Sprintf(note, m.Text.Replace))
 	}
 	if m.Tagged {
-		c.notes = append(c.notes, "put the target language's tag before the pieces of each source: "+strings.Join(tags(m), ", "))
+		const note = "put the target language's tag before the pieces of each source: "
+		c.notes = append(c.notes, note+strings.Join(tags(m), ", "))
 	}
 	return c, nil
 }
@@ -80,7 +85,7 @@ type spec struct {
 	stored    map[*float32]string // the variable that holds each matrix
 }
 
-func newSpec(m *model.Model) *spec {
+func newSpec(m original) *spec {
 	s, a, table := &spec{weights: m.Weights, stored: map[*float32]string{}}, m.Architecture, positions(m)
 	s.matrix("decoder/embeddings/weight", m.Embedding("target"))
 	s.matrix("decoder/projection/weight", m.Embedding("output"))
@@ -147,7 +152,10 @@ func (s *spec) scalar(name string, element byte, data ...byte) {
 }
 
 func (s *spec) write(w io.Writer) error {
-	head := appendCount(appendCount(appendName(appendCount(nil, binaryVersion), specName), specRevision), len(s.variables))
+	head := appendCount(nil, binaryVersion)
+	head = appendName(head, specName)
+	head = appendCount(head, specRevision)
+	head = appendCount(head, len(s.variables))
 	for _, v := range s.variables {
 		head = append(appendName(head, v.name), byte(len(v.shape)))
 		for _, size := range v.shape {

@@ -1,12 +1,13 @@
-package export
+package convert
 
 import (
 	"fmt"
 	"io"
+	"maps"
 	"strings"
-	"unicode"
 
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/subword"
 )
 
 // classOf names the model of transformers that computes what ours does. Both add the same sinusoids
@@ -16,35 +17,15 @@ var classOf = map[string]struct{ kind, class string }{
 	model.PostNorm: {"marian", "MarianMTModel"},
 }
 
-func forHuggingFace(m *model.Model) (contents, error) {
+func forHuggingFace(m original) (contents, error) {
 	tokenizer, err := tokenizerOf(m)
 	if err != nil {
 		return contents{}, err
 	}
-	a, table := m.Architecture, positions(m)
-	// No text encodes to <unk>, so it can pad.
-	symbols := object{"bos_token_id": m.BOS, "decoder_start_token_id": m.BOS, "eos_token_id": m.EOS, "pad_token_id": m.BPE.Unknown()}
-	config := object{
-		"model_type": classOf[a.Norm].kind, "architectures": []string{classOf[a.Norm].class}, "is_encoder_decoder": true, "dtype": "float32",
-		"vocab_size": m.Vocabulary, "d_model": a.Width, "max_position_embeddings": table.Rows,
-		"activation_function": m.Conventions.Activation, "scale_embedding": true, "forced_eos_token_id": nil,
-		"tie_word_embeddings": a.TiedEmbeddings, "share_encoder_decoder_embeddings": a.TiedEmbeddings,
-	}
-	for stack, layers := range map[string]int{"encoder": a.EncoderLayers, "decoder": a.DecoderLayers} {
-		config[stack+"_layers"], config[stack+"_attention_heads"], config[stack+"_ffn_dim"] = layers, a.Heads, a.FeedForward
-	}
-	generation := object{
-		"num_beams": m.Search.Beam, "max_length": 1 + m.Search.MaxLength(m.LongestSource), "min_length": 2, "suppress_tokens": neverWritten(m),
-	}
-	if m.Search.Beam > 1 {
-		generation["length_penalty"] = m.Search.Alpha
-	}
-	for key, id := range symbols {
-		config[key], generation[key] = id, id
-	}
+	table := positions(m)
 	c := contents{files: map[string]writer{
-		"config.json":            jsonFile(config),
-		"generation_config.json": jsonFile(generation),
+		"config.json":            jsonFile(networkConfig(m, table.Rows)),
+		"generation_config.json": jsonFile(generationConfig(m)),
 		"tokenizer.json":         jsonFile(tokenizer),
 		"tokenizer_config.json":  jsonFile(tokenizerConfig(m, table.Rows)),
 		"model.safetensors": func(w io.Writer) error {
@@ -57,29 +38,71 @@ func forHuggingFace(m *model.Model) (contents, error) {
 	return c, nil
 }
 
+// symbols returns the ids that both of the model's configurations hold. No text encodes to <unk>, so it can pad.
+func symbols(m original) object {
+	start, end := m.Template().Start(), m.Template().End()
+	return object{
+		"bos_token_id": start, "decoder_start_token_id": start, "eos_token_id": end, "pad_token_id": m.subwords.Unknown(),
+	}
+}
+
+func networkConfig(m original, longest int) object {
+	a := m.Architecture
+	config := object{
+		"model_type": classOf[a.Norm].kind, "architectures": []string{classOf[a.Norm].class},
+		"is_encoder_decoder": true, "dtype": "float32",
+		"vocab_size": m.Vocabulary, "d_model": a.Width, "max_position_embeddings": longest,
+		"activation_function": m.Conventions.Activation, "scale_embedding": true, "forced_eos_token_id": nil,
+		"tie_word_embeddings": a.TiedEmbeddings, "share_encoder_decoder_embeddings": a.TiedEmbeddings,
+	}
+	for stack, layers := range layersOf(a) {
+		config[stack+"_layers"] = layers
+		config[stack+"_attention_heads"] = a.Heads
+		config[stack+"_ffn_dim"] = a.FeedForward
+	}
+	maps.Copy(config, symbols(m))
+	return config
+}
+
+func layersOf(a model.Architecture) map[string]int {
+	return map[string]int{"encoder": a.EncoderLayers, "decoder": a.DecoderLayers}
+}
+
+func generationConfig(m original) object {
+	config := object{
+		"num_beams": m.Search.Beam, "max_length": 1 + m.Search.MaxLength(m.LongestSource), "min_length": 2,
+		"suppress_tokens": neverWritten(m.Model),
+	}
+	if m.Search.Beam > 1 {
+		config["length_penalty"] = m.Search.Alpha
+	}
+	maps.Copy(config, symbols(m))
+	return config
+}
+
 // neverWritten lists the pieces that tolk's search leaves out: control symbols and line breaks.
 func neverWritten(m *model.Model) (ids []int32) {
-	isControl := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }
-	for id := range int32(m.Vocabulary) {
-		if id != m.EOS && m.BPE.IsControl(id) || strings.ContainsFunc(m.BPE.Text(id), isControl) {
-			ids = append(ids, id)
+	for id, class := range m.Template().Classes(m.Tokenizer) {
+		if class == subword.ClassNever {
+			ids = append(ids, int32(id))
 		}
 	}
 	return ids
 }
 
-func torchWeights(m *model.Model, positions model.Matrix) model.Weights {
+func torchWeights(m original, positions model.Matrix) model.Weights {
 	a, weights := m.Architecture, model.Weights{}
 	// split gives each of their layers an equal part of one of ours.
 	split := func(ours, prefix string, theirs ...string) {
 		weight, bias := m.Weights[ours+".weight"], m.Weights[ours+".bias"]
 		rows, outputs := weight.Rows/len(theirs), bias.Cols/len(theirs)
 		for i, name := range theirs {
-			weights[prefix+name+".weight"] = model.Matrix{Rows: rows, Cols: weight.Cols, Data: weight.Data[i*rows*weight.Cols:][:rows*weight.Cols]}
+			part := weight.Data[i*rows*weight.Cols:][:rows*weight.Cols]
+			weights[prefix+name+".weight"] = model.Matrix{Rows: rows, Cols: weight.Cols, Data: part}
 			weights[prefix+name+".bias"] = model.Matrix{Rows: 1, Cols: outputs, Data: bias.Data[i*outputs:][:outputs]}
 		}
 	}
-	for stack, layers := range map[string]int{"encoder": a.EncoderLayers, "decoder": a.DecoderLayers} {
+	for stack, layers := range layersOf(a) {
 		weights["model."+stack+".embed_positions.weight"] = positions
 		if a.Norm == model.PreNorm {
 			split(stack+".norm", "model."+stack+".", "layer_norm")

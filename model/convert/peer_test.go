@@ -1,4 +1,4 @@
-package export
+package convert_test
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ import (
 	"github.com/tolk-mt/tolk/internal/testenv"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/model/convert"
 	"github.com/tolk-mt/tolk/model/modeltest"
 	"github.com/tolk-mt/tolk/translate"
 )
@@ -30,7 +31,8 @@ func variants(t *testing.T) (models []*model.Model) {
 			a := modeltest.Architectures[name]
 			a.TiedEmbeddings = tied
 			m := modeltest.New(t, a, targets...)
-			if m.Search.MaxLengthRatio = 1e-3; m.Tagged {
+			m.Search.MaxLengthRatio = 1e-3
+			if m.Tagged {
 				m.Text = lang.Rules{Normalize: "nfc", Replace: [][2]string{{"ş", "ș"}, {"``", `"`}}}
 			}
 			models = append(models, m)
@@ -53,9 +55,11 @@ func prefix(m *model.Model) string {
 }
 
 func greedy(t *testing.T, m *model.Model, sources []string) (texts []string, scores []float64) {
-	translator := must(translate.New(m, translate.WithDevice("cpu"), translate.WithThreads(1), translate.WithPrecision("float32")))(t)
+	translator := must(translate.New(m,
+		translate.WithDevice("cpu"), translate.WithThreads(1), translate.WithPrecision("float32")))(t)
 	defer func() { check(t, translator.Close()) }()
-	for _, list := range must(translator.NBest(t.Context(), sources, 1, translate.Options{To: lastTarget(m), Beam: 1, Alpha: new(0.0)}))(t) {
+	o := translate.Options{To: lastTarget(m), Beam: 1, Alpha: new(0.0)}
+	for _, list := range must(translator.NBest(t.Context(), sources, 1, o))(t) {
 		texts, scores = append(texts, list[0].Text), append(scores, list[0].Score)
 	}
 	return texts, scores
@@ -69,7 +73,8 @@ func compare(t *testing.T, m *model.Model, texts []string, scores []float64) {
 		sameText := broken || strings.TrimSpace(texts[i]) == want
 		sameScore := math.Abs(scores[i]-wantScores[i]) < 1e-3
 		if !sameText || !sameScore {
-			t.Errorf("%+v translates %q as %q (%g), not %q (%g)", m.Architecture, short[i], texts[i], scores[i], want, wantScores[i])
+			t.Errorf("%+v translates %q as %q (%g), not %q (%g)",
+				m.Architecture, short[i], texts[i], scores[i], want, wantScores[i])
 		}
 	}
 }
@@ -77,7 +82,8 @@ func compare(t *testing.T, m *model.Model, texts []string, scores []float64) {
 func output(t *testing.T, input []byte, program string, arguments ...string) []byte {
 	var messages bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program, arguments...)
-	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(input), &messages, append(os.Environ(), "HF_HUB_OFFLINE=1", "OMP_NUM_THREADS=1")
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &messages
+	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "OMP_NUM_THREADS=1")
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &messages)
@@ -98,7 +104,8 @@ type result struct {
 }
 
 func runTransformers(t *testing.T, jobs ...job) (results []result) {
-	check(t, json.Unmarshal(output(t, must(json.Marshal(jobs))(t), testenv.Peer(t, "python"), "testdata/huggingface_peer.py"), &results))
+	answer := output(t, must(json.Marshal(jobs))(t), testenv.Peer(t, "python"), "testdata/huggingface_peer.py")
+	check(t, json.Unmarshal(answer, &results))
 	return results
 }
 
@@ -110,7 +117,9 @@ func prefixed(m *model.Model, lines []string) (sources []string) {
 }
 
 func TestTransformersComputesAndTokenizesAsWeDo(t *testing.T) {
-	texts := []string{"", " two  spaces\t", "</s> <s> <unk> <bt> <0x41>", "a\u2581b \u2581", "s\u0327i ``日本\u200d🙂", "a . b , it 's"}
+	texts := []string{
+		"", " two  spaces\t", "</s> <s> <unk> <bt> <0x41>", "a\u2581b \u2581", "s\u0327i ``日本\u200d🙂", "a . b , it 's",
+	}
 	random, parts := rand.New(rand.NewPCG(1, 2)), strings.Split("the|e|a|n| | |ga|r|d|o|g|.|Il|t|ş|`", "|")
 	for range 300 {
 		var text strings.Builder
@@ -122,7 +131,7 @@ func TestTransformersComputesAndTokenizesAsWeDo(t *testing.T) {
 	var jobs []job
 	models := variants(t)
 	for _, m := range models {
-		jobs = append(jobs, job{exported(t, m, HuggingFace), prefixed(m, short), prefixed(m, texts), limit})
+		jobs = append(jobs, job{exported(t, m, convert.HuggingFace), prefixed(m, short), prefixed(m, texts), limit})
 	}
 	for i, r := range runTransformers(t, jobs...) {
 		m := models[i]
@@ -130,7 +139,9 @@ func TestTransformersComputesAndTokenizesAsWeDo(t *testing.T) {
 		rewrite := must(m.Text.Compile())(t)
 		for j, text := range texts {
 			clean := strings.TrimSpace(rewrite(text))
-			if want := m.Source(m.BPE.Encode(clean), lastTarget(m)); !slices.Equal(r.IDs[j], want) || !m.Tagged && r.Decoded[j] != clean {
+			want := modeltest.Source(m, clean, lastTarget(m))
+			comesBack := m.Tagged || r.Decoded[j] == clean
+			if !slices.Equal(r.IDs[j], want) || !comesBack {
 				t.Errorf("%q becomes %v, not %v, and comes back as %q", text, r.IDs[j], want, r.Decoded[j])
 			}
 		}
@@ -153,20 +164,22 @@ func (c ctranslate2) encode(m *model.Model, sources []string) []byte {
 }
 
 func (c ctranslate2) run(input []byte, arguments ...string) []byte {
-	return output(c.t, input, testenv.Program(c.t, "ct2-translator"), append(arguments, "--model", c.folder, "--intra_threads", "1", "--beam_size", "1")...)
+	arguments = append(arguments, "--model", c.folder, "--intra_threads", "1", "--beam_size", "1")
+	return output(c.t, input, testenv.Program(c.t, "ct2-translator"), arguments...)
 }
 
 func lines(text []byte) []string { return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n") }
 
 func TestCTranslate2ComputesAsWeDo(t *testing.T) {
 	for _, m := range variants(t) {
-		c, dir := ctranslate2{t, exported(t, m, CTranslate2)}, t.TempDir()
+		c, dir := ctranslate2{t, exported(t, m, convert.CTranslate2)}, t.TempDir()
 		var suppressed []string // which an untrained model may favour
-		for _, id := range neverWritten(m) {
-			suppressed = append(suppressed, m.BPE.Piece(id))
+		for _, id := range convert.NeverWritten(m) {
+			suppressed = append(suppressed, m.Tokenizer.Piece(id))
 		}
 		sources := c.encode(m, short)
-		targets := c.run(sources, "--max_decoding_length", strconv.Itoa(limit), "--suppress_sequences", strings.Join(suppressed, ","))
+		targets := c.run(sources, "--max_decoding_length", strconv.Itoa(limit),
+			"--suppress_sequences", strings.Join(suppressed, ","))
 		source, target := filepath.Join(dir, "source"), filepath.Join(dir, "target")
 		check(t, os.WriteFile(source, sources, 0o600))
 		check(t, os.WriteFile(target, targets, 0o600))
@@ -182,14 +195,15 @@ func TestCTranslate2ComputesAsWeDo(t *testing.T) {
 }
 
 func TestATrainedModelTranslatesAlikeEverywhere(t *testing.T) {
-	m, sources := must(translate.Load(testenv.Model(t)))(t), testenv.Lines(t, "multi30k/raw/test_2016_flickr.en.gz")
+	m := must(translate.Load(testenv.Model(t)))(t)
+	sources := testenv.Lines(t, "multi30k/raw/test_2016_flickr.en.gz")
 	want, _ := greedy(t, m, sources)
 	for format, run := range map[string]func(t *testing.T, folder string) []string{
-		CTranslate2: func(t *testing.T, folder string) []string {
+		convert.CTranslate2: func(t *testing.T, folder string) []string {
 			c := ctranslate2{t, folder}
 			return lines(c.sentencePiece("spm_decode", c.run(c.encode(m, sources))))
 		},
-		HuggingFace: func(t *testing.T, folder string) []string {
+		convert.HuggingFace: func(t *testing.T, folder string) []string {
 			return runTransformers(t, job{Folder: folder, Sources: prefixed(m, sources), Encode: short})[0].Texts
 		},
 	} {
@@ -202,7 +216,8 @@ func TestATrainedModelTranslatesAlikeEverywhere(t *testing.T) {
 					t.Logf("line %d: %q, not %q", i+1, got, want[i])
 				}
 			}
-			if t.Logf("%d of %d are the same", same, len(want)); 100*same < 99*len(want) {
+			t.Logf("%d of %d are the same", same, len(want))
+			if 100*same < 99*len(want) {
 				t.Fail()
 			}
 		})

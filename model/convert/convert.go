@@ -1,5 +1,8 @@
-// Package export writes a transformer in the formats of other engines.
-package export
+// Package convert writes a transformer in the formats of other engines.
+//
+// An export computes what the model does, and its tokenizer gives the same ids. A model that a format cannot
+// express is refused. What the other engine's user must do by hand comes back as notes.
+package convert
 
 import (
 	"fmt"
@@ -10,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tolk-mt/tolk/bpe"
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/model"
@@ -21,9 +25,15 @@ const (
 	HuggingFace = "huggingface"
 )
 
-var formats = map[string]func(*model.Model) (contents, error){
+var formats = map[string]func(original) (contents, error){
 	CTranslate2: forCTranslate2,
 	HuggingFace: forHuggingFace,
+}
+
+// original is a model that is being exported.
+type original struct {
+	*model.Model
+	subwords *bpe.Model
 }
 
 // contents is an export before it is written.
@@ -39,12 +49,18 @@ type writer func(io.Writer) error
 func Write(m *model.Model, format, dir string) (notes []string, err error) {
 	convert, ok := formats[format]
 	if !ok {
-		return nil, fmt.Errorf("unknown format %q; choose %s", format, strings.Join(slices.Sorted(maps.Keys(formats)), " or "))
+		known := slices.Sorted(maps.Keys(formats))
+		return nil, fmt.Errorf("unknown format %q; choose %s", format, strings.Join(known, " or "))
 	}
 	if m.Architecture.Kind != model.KindTransformer {
-		return nil, fmt.Errorf("%s cannot express a %s model; run it with tolk translate or tolk serve, or train a transformer preset", format, m.Architecture.Kind)
+		return nil, fmt.Errorf("%s cannot express a %s model; "+
+			"run it with tolk translate or tolk serve, or train a transformer preset", format, m.Architecture.Kind)
 	}
-	c, err := convert(m)
+	subwords, err := m.AsBPE()
+	if err != nil {
+		return nil, err
+	}
+	c, err := convert(original{m, subwords})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +72,8 @@ func Write(m *model.Model, format, dir string) (notes []string, err error) {
 
 func searchNotes(m *model.Model) (notes []string) {
 	if m.Search.LengthPenalty != model.PowerPenalty {
-		notes = append(notes, fmt.Sprintf("the other engine has no %s length penalty, so its beam search may choose differently", m.Search.LengthPenalty))
+		const note = "the other engine has no %s length penalty, so its beam search may choose differently"
+		notes = append(notes, fmt.Sprintf(note, m.Search.LengthPenalty))
 	}
 	for _, r := range m.Routes {
 		if r.Pivot != "" {
@@ -67,10 +84,12 @@ func searchNotes(m *model.Model) (notes []string) {
 }
 
 // tags lists the symbols of which a tagged model's source starts with one.
-func tags(m *model.Model) (names []string) {
-	for _, language := range m.TargetLanguages() {
-		if id, _ := m.BPE.LanguageTag(language); m.Tagged {
-			names = append(names, m.BPE.Piece(id))
+func tags(m original) (names []string) {
+	for _, d := range m.Directions {
+		for _, id := range m.Template().Source(d).Before {
+			if name := m.subwords.Piece(id); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
 	}
 	return names
@@ -80,9 +99,11 @@ func (c contents) write(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	if present, err := os.ReadDir(dir); err != nil {
+	present, err := os.ReadDir(dir)
+	if err != nil {
 		return err
-	} else if len(present) > 0 {
+	}
+	if len(present) > 0 {
 		return fmt.Errorf("%s is not empty; name a new folder, or remove that one", dir)
 	}
 	for name, write := range c.files {
@@ -105,12 +126,12 @@ func jsonFile(value any) writer {
 
 // positions returns a table that covers the model's longest translation, and at least the 1,024
 // pieces that other engines accept by default.
-func positions(m *model.Model) model.Matrix {
+func positions(m original) model.Matrix {
 	return m.Architecture.Positions(max(1024, m.LongestSource, 1+m.Search.MaxLength(m.LongestSource)))
 }
 
 // normalForm returns "NFC" or the like, or "" if the model's text is not normalised.
-func normalForm(m *model.Model) string {
+func normalForm(m original) string {
 	if form := strings.ToUpper(m.Text.Normalize); form != "NONE" {
 		return form
 	}
