@@ -194,6 +194,26 @@ func TestTheCostOfASearchStep(t *testing.T) {
 	}
 }
 
+// A new machine compiles the kernels of the self-check, of training and of search.
+func TestTheCostOfStartingUp(t *testing.T) {
+	count := cuda.NeedStandIn(t).Count
+	before := count("compiled bytes")
+	m := preset(t, "transformer-tiny", 8000)
+	translator := cuda.Must(translate.New(m.Initialized(1), translate.WithDevice("cuda")))(t)
+	defer func() { cuda.Check(t, translator.Close()) }()
+	t.Setenv("STANDIN_COUNT_ONLY", "1")
+	l, batch := cuda.Must(learn.New(gpu(t, ""), m, recipe, 512))(t), sentences(1, 512)
+	defer l.Close()
+	cuda.Check(t, l.Step(1, batch, batch, 1))
+	cuda.Must(translator.Translate(t.Context(), []string{"abc"}, translate.Options{}))(t)
+
+	compiled := count("compiled bytes") - before
+	t.Logf("compiled bytes: %.4g", compiled)
+	if compiled > 800<<10 {
+		t.Error("the driver compiles kernels that are not in use")
+	}
+}
+
 func TestAPassFitsItselfToFreeMemory(t *testing.T) {
 	const tokens = 20000
 	count := cuda.NeedStandIn(t).Count
