@@ -49,8 +49,10 @@ type Options struct {
 }
 
 func (o *Options) complete() error {
-	o.Model, o.Symmetry = cmp.Or(o.Model, HMM), cmp.Or(o.Symmetry, GrowDiagFinalAnd)
-	o.Iterations, o.Threads = cmp.Or(o.Iterations, 5), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	o.Model = cmp.Or(o.Model, HMM)
+	o.Symmetry = cmp.Or(o.Symmetry, GrowDiagFinalAnd)
+	o.Iterations = cmp.Or(o.Iterations, 5)
+	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
 	switch {
 	case !slices.Contains(models, o.Model):
 		return fmt.Errorf("unknown model %q; choose %s, %s or %s", o.Model, Model1, Model2, HMM)
@@ -113,7 +115,8 @@ func (a *Aligner) train(ctx context.Context, pairs iter.Seq2[Pair, error]) error
 		return err
 	}
 	if a.corpus.tooLong > 0 {
-		o.Progress.Printf("%d pairs have a side of more than %d words, and get no links; split them into sentences", a.corpus.tooLong, MaxWords)
+		o.Progress.Printf("%d pairs have a side of more than %d words, and get no links; split them into sentences",
+			a.corpus.tooLong, MaxWords)
 	}
 	a.lexicon.start()
 	for range o.Threads {

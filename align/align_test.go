@@ -106,7 +106,9 @@ func TestModel1EqualsItsEquationsAndNeverLosesLikelihood(t *testing.T) {
 			}
 			for i, got := range a.Likelihoods {
 				const rounding = 1e-5 // of float32 probabilities
-				if len(want) > 0 || !(math.Abs(got[direction]-likelihoods[i]) < rounding) || i > 0 && got[direction] < a.Likelihoods[i-1][direction]-rounding {
+				agrees := math.Abs(got[direction]-likelihoods[i]) < rounding
+				fell := i > 0 && got[direction] < a.Likelihoods[i-1][direction]-rounding
+				if len(want) > 0 || !agrees || fell {
 					t.Fatalf("the likelihoods are %v, not %v; missing: %v", a.Likelihoods, likelihoods, want)
 				}
 			}
@@ -117,7 +119,8 @@ func TestModel1EqualsItsEquationsAndNeverLosesLikelihood(t *testing.T) {
 	})
 }
 
-// enumerate sums over every alignment, given the probability of each step. It returns the posteriors and the likelihood.
+// enumerate sums over every alignment, given the probability of each step.
+// It returns the posteriors and the likelihood.
 func enumerate(g *grid, step func(j, from, to int) float64) ([]float64, float64) {
 	posteriors := make([]float64, len(g.cells))
 	var walk func(j, from int, probability float64) float64
@@ -153,7 +156,8 @@ func TestPosteriorsEqualASumOverAllAlignments(t *testing.T) {
 				return 1
 			},
 		} {
-			random, g := rand.New(rand.NewPCG(uint64(rows), uint64(cols))), &grid{rows: rows, cols: cols, chances: make([]float64, rows)}
+			random := rand.New(rand.NewPCG(uint64(rows), uint64(cols)))
+			g := &grid{rows: rows, cols: cols, chances: make([]float64, rows)}
 			for range rows * cols {
 				g.cells = append(g.cells, random.Float64())
 			}
@@ -168,7 +172,8 @@ func TestPosteriorsEqualASumOverAllAlignments(t *testing.T) {
 			for _, chance := range g.chances {
 				likelihood /= chance
 			}
-			if !slices.EqualFunc(append(g.cells, likelihood), append(want, 1), func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
+			near := func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
+			if !slices.EqualFunc(append(g.cells, likelihood), append(want, 1), near) {
 				t.Fatalf("%T: got %v, want %v; the likelihood is off by a factor of %g", model, g.cells, want, likelihood)
 			}
 		}
@@ -206,7 +211,9 @@ func TestErrorRateOnTheGrammar(t *testing.T) {
 			found, truth = found+float64(len(alignment.Links)), truth+float64(len(links))
 			for _, l := range links {
 				hit := map[bool]float64{true: 1}[slices.Contains(alignment.Links, Link{l.From, l.To})]
-				if right += hit; slices.ContainsFunc(links, func(other synthetic.Link) bool { return (other.From-l.From)*(other.To-l.To) < 0 }) {
+				right += hit
+				crosses := func(other synthetic.Link) bool { return (other.From-l.From)*(other.To-l.To) < 0 }
+				if slices.ContainsFunc(links, crosses) {
 					crossing, crossingRight = crossing+1, crossingRight+hit
 				}
 			}
@@ -239,9 +246,13 @@ func TestThreadsChangeNothing(t *testing.T) {
 
 func TestPairsThatCannotBeAlignedKeepTheirPlace(t *testing.T) {
 	word, longest := []string{"a"}, slices.Repeat([]string{"a", "b"}, MaxWords/2)
-	_, all := train(t, []Pair{{word, nil}, {append(longest, "c"), word}, {}, {longest, longest}, {word, word}}, Options{Iterations: 1})
+	pairs := []Pair{{word, nil}, {append(longest, "c"), word}, {}, {longest, longest}, {word, word}}
+	_, all := train(t, pairs, Options{Iterations: 1})
 	for i, alignment := range all {
-		if aligned := i >= 3; len(all) != 5 || math.IsInf(alignment.Score, -1) == aligned || math.IsNaN(alignment.Score) || !aligned && alignment.Links != nil {
+		aligned := i >= 3
+		wrongScore := math.IsInf(alignment.Score, -1) == aligned || math.IsNaN(alignment.Score)
+		strayLinks := !aligned && alignment.Links != nil
+		if len(all) != 5 || wrongScore || strayLinks {
 			t.Errorf("pair %d: %v", i, alignment)
 		}
 	}

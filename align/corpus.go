@@ -63,14 +63,17 @@ func (c *corpus) read(ctx context.Context, pairs iter.Seq2[Pair, error], l *lexi
 			pair = Pair{}
 		}
 		for side, words := range [2][]string{pair.Source, pair.Target} {
-			encoded[side], block = append(encoded[side][:0], null), binary.AppendUvarint(block, uint64(len(words)))
+			encoded[side] = append(encoded[side][:0], null)
+			block = binary.AppendUvarint(block, uint64(len(words)))
 			for _, word := range words {
 				id := l.words[side].count(word)
-				encoded[side], block = append(encoded[side], id), binary.AppendUvarint(block, uint64(id))
+				encoded[side] = append(encoded[side], id)
+				block = binary.AppendUvarint(block, uint64(id))
 			}
 		}
 		l.admit(encoded)
-		if cells += len(encoded[0]) * len(encoded[1]); cells >= blockCells {
+		cells += len(encoded[0]) * len(encoded[1])
+		if cells >= blockCells {
 			if err := errors.Join(ctx.Err(), c.write(block)); err != nil {
 				return err
 			}
@@ -115,16 +118,20 @@ func (c *corpus) block(w *worker, index int) (iter.Seq[encodedPair], error) {
 }
 
 // sweep runs work on every block, in parallel, and hands the results to collect in the corpus's order.
-func sweep[R any](ctx context.Context, a *Aligner, work func(*worker, iter.Seq[encodedPair]) R, collect func(R) error) error {
+func sweep[R any](
+	ctx context.Context, a *Aligner, work func(*worker, iter.Seq[encodedPair]) R, collect func(R) error,
+) error {
 	results, blocks := make([]R, 16*len(a.workers)), len(a.corpus.ends)-1
 	for first := 0; first < blocks; first += len(results) {
 		round := results[:min(len(results), blocks-first)]
 		errs := make([]error, len(round))
 		parallel.Each(len(round), len(a.workers), func(thread, i int) {
-			var pairs iter.Seq[encodedPair]
-			if pairs, errs[i] = a.corpus.block(a.workers[thread], first+i); errs[i] == nil {
-				round[i] = work(a.workers[thread], pairs)
+			pairs, err := a.corpus.block(a.workers[thread], first+i)
+			if err != nil {
+				errs[i] = err
+				return
 			}
+			round[i] = work(a.workers[thread], pairs)
 		})
 		if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
 			return err

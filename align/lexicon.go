@@ -35,7 +35,9 @@ func (v *vocabulary) count(word string) int32 {
 	id, known := v.ids[word]
 	if !known {
 		id, word = int32(len(v.words)), strings.Clone(word)
-		v.ids[word], v.words, v.counts = id, append(v.words, word), append(v.counts, 0)
+		v.ids[word] = id
+		v.words = append(v.words, word)
+		v.counts = append(v.counts, 0)
 	}
 	v.counts[id]++
 	v.total++
@@ -79,7 +81,8 @@ func newLexicon() *lexicon {
 }
 
 func (l *lexicon) home(words [2]int32) uint64 {
-	return (uint64(words[0])<<32 | uint64(words[1])) * 0x9e3779b97f4a7c15 >> bits.LeadingZeros64(uint64(len(l.slots)-1))
+	hash := (uint64(words[0])<<32 | uint64(words[1])) * 0x9e3779b97f4a7c15
+	return hash >> bits.LeadingZeros64(uint64(len(l.slots)-1))
 }
 
 // slot returns where the entry of two words is, or would go.
@@ -140,11 +143,14 @@ func (l *lexicon) admit(pair encodedPair) {
 
 // add makes sure of an entry for two words.
 func (l *lexicon) add(words [2]int32) {
-	if slot := l.slot(words); *slot == 0 {
-		l.entries = append(l.entries, entry{words: words})
-		if *slot = uint32(len(l.entries)); sparseness*len(l.entries) > len(l.slots) {
-			l.grow()
-		}
+	slot := l.slot(words)
+	if *slot != 0 {
+		return
+	}
+	l.entries = append(l.entries, entry{words: words})
+	*slot = uint32(len(l.entries))
+	if sparseness*len(l.entries) > len(l.slots) {
+		l.grow()
 	}
 }
 

@@ -56,14 +56,17 @@ func (m *markov) infer(g *grid, sums *statistics) {
 			arrive[to] = cells[to] * behind[to] * inverse
 			anywhere += arrive[to]
 			stayed := stay * before[to] * behind[to]
-			cells[0], cells[to] = cells[0]+stayed, max(0, after[to]*behind[to]-stayed)
+			cells[0] += stayed
+			cells[to] = max(0, after[to]*behind[to]-stayed)
 		}
 		for from := range behind {
 			first, extra := m.near(from, cols)
-			jumps, reach, onward := sums.jumps[first-from+longestJump:], before[from]*scale[from], 0.0
-			wide := anywhere
+			jumps := sums.jumps[first-from+longestJump:]
+			reach := before[from] * scale[from]
+			onward, wide := 0.0, anywhere
 			for k, weight := range extra {
-				onward, wide = onward+weight*arrive[first+k], wide-arrive[first+k]
+				onward += weight * arrive[first+k]
+				wide -= arrive[first+k]
 				jumps[k] += reach * (weight + 1) * arrive[first+k]
 			}
 			onward += anywhere

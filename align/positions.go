@@ -24,7 +24,9 @@ type statistics struct {
 }
 
 func (s *statistics) add(other *statistics) {
-	s.likelihood, s.excess, s.variance = s.likelihood+other.likelihood, s.excess+other.excess, s.variance+other.variance
+	s.likelihood += other.likelihood
+	s.excess += other.excess
+	s.variance += other.variance
 	for kind := range s.jumps {
 		s.jumps[kind] += other.jumps[kind]
 		s.expected[kind] += other.expected[kind]
@@ -91,12 +93,16 @@ func (d *diagonal) infer(g *grid, sums *statistics) {
 				prior, distance = falling[i]*up, -distance
 			}
 			row[i+1] *= prior
-			total, mean, square = total+prior, mean+prior*distance, square+prior*distance*distance
-			linked, observed = linked+row[i+1], observed+row[i+1]*distance
+			total += prior
+			mean += prior * distance
+			square += prior * distance * distance
+			linked += row[i+1]
+			observed += row[i+1] * distance
 		}
 		row[0] *= total * nullShare / (1 - nullShare)
 		all := normalize(row)
-		g.chances[j], mean = all*(1-nullShare)/total, mean/total
+		g.chances[j] = all * (1 - nullShare) / total
+		mean /= total
 		sums.excess += (linked*mean - observed) / all
 		sums.variance += linked / all * (square/total - mean*mean)
 	}

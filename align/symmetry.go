@@ -29,7 +29,8 @@ type linkSet struct {
 }
 
 func (s *linkSet) add(l Link) {
-	s.links, s.covered[0][l.Source], s.covered[1][l.Target] = append(s.links, l), true, true
+	s.links = append(s.links, l)
+	s.covered[0][l.Source], s.covered[1][l.Target] = true, true
 }
 
 // combine takes each target word's source and each source word's target, -1 for NULL.
@@ -48,7 +49,11 @@ func (s *linkSet) combine(best [2][]int, symmetry Symmetry) []Link {
 	either := func(l Link) bool { return found(forward, l) || found(reverse, l) }
 	addWhere := func(direction int, wanted func(Link) bool) {
 		for generated, given := range best[direction] {
-			if l := [2]Link{{given, generated}, {generated, given}}[direction]; given >= 0 && wanted(l) {
+			l := Link{Source: given, Target: generated}
+			if direction == reverse {
+				l = Link{Source: generated, Target: given}
+			}
+			if given >= 0 && wanted(l) {
 				s.add(l)
 			}
 		}
@@ -81,7 +86,8 @@ func (s *linkSet) grow(candidate func(Link) bool) {
 		for _, step := range [...]Link{{-1, 0}, {0, -1}, {1, 0}, {0, 1}, {-1, -1}, {-1, 1}, {1, -1}, {1, 1}} {
 			l := Link{queue[0].Source + step.Source, queue[0].Target + step.Target}
 			inside := l.Source >= 0 && l.Source < len(s.covered[0]) && l.Target >= 0 && l.Target < len(s.covered[1])
-			if inside && candidate(l) && (!s.covered[0][l.Source] || !s.covered[1][l.Target]) {
+			coversNewWord := inside && (!s.covered[0][l.Source] || !s.covered[1][l.Target])
+			if coversNewWord && candidate(l) {
 				s.add(l)
 				queue = append(queue, l)
 			}
@@ -100,7 +106,9 @@ func AppendLinks(text []byte, links []Link) []byte {
 		if i > 0 {
 			text = append(text, ' ')
 		}
-		text = strconv.AppendInt(append(strconv.AppendInt(text, int64(l.Source), 10), '-'), int64(l.Target), 10)
+		text = strconv.AppendInt(text, int64(l.Source), 10)
+		text = append(text, '-')
+		text = strconv.AppendInt(text, int64(l.Target), 10)
 	}
 	return text
 }

@@ -29,7 +29,8 @@ func countAlphabet(c *Counter) (alphabet []rune, required int) {
 		total += count
 	}
 	for required = len(alphabet); required > 0; required-- {
-		if rare += counts[alphabet[required-1]]; float64(rare) > rareShare*float64(total) {
+		rare += counts[alphabet[required-1]]
+		if float64(rare) > rareShare*float64(total) {
 			break
 		}
 	}
@@ -42,7 +43,7 @@ func staysBytes(r rune) bool {
 	return string(r) == spaceMark || r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp)
 }
 
-// countRuns counts the stretches of words within which merges may happen: two or more characters of
+// countRuns counts the spans of words within which merges may happen: two or more characters of
 // the alphabet, all of one script. The first run of a word starts with its space.
 func countRuns(c *Counter, alphabet []rune) *table[int64] {
 	scripts := map[rune]script{}

@@ -42,13 +42,19 @@ func (b *batcher) readAll(r *textio.Reader) error {
 		if len(b.pending) == 0 {
 			b.first = r.Number()
 		}
-		b.pending = append(append(b.pending, r.Bytes()...), '\n')
-		if len(b.pending) >= batchBytes {
-			b.flush()
-		}
+		b.pending = append(b.pending, r.Bytes()...)
+		b.endLine()
 	}
 	b.flush()
 	return r.Err()
+}
+
+// endLine ends the pending line, and sends a batch that is full.
+func (b *batcher) endLine() {
+	b.pending = append(b.pending, '\n')
+	if len(b.pending) >= batchBytes {
+		b.flush()
+	}
 }
 
 func (b *batcher) flush() {

@@ -30,7 +30,7 @@ type Encoder struct {
 // cachedWord holds a word's only id in first, or else says where its ids lie in cachedIDs.
 type cachedWord struct{ first, count int32 }
 
-// part is a stretch of a word that is one piece so far, or one character that has no piece.
+// part is a span of a word that is one piece so far, or one character that has no piece.
 type part struct {
 	previous, next int32  // byte offsets of the neighbours
 	id             int32  // none until it is merged
@@ -178,7 +178,11 @@ func (e *Encoder) propose(at int32) {
 		return
 	}
 	merged := e.model.byText.find(e.word[at:e.parts[left.next].next])
-	if merged == nil || e.dropout > 0 && float64(e.random.Uint64()>>11) < e.dropout*(1<<53) {
+	if merged == nil {
+		return
+	}
+	dropped := e.dropout > 0 && float64(e.random.Uint64()>>11) < e.dropout*(1<<53)
+	if dropped {
 		return
 	}
 	left.mergedID, left.rank = merged.id, merged.rank
@@ -193,35 +197,4 @@ func (m *Model) appendCharacter(ids []int32, character string) []int32 {
 		ids = append(ids, m.byteIDs[value])
 	}
 	return ids
-}
-
-// mergeQueue is a binary heap that yields the lowest rank first, and of equal ranks the lowest offset.
-// container/heap would allocate for every entry.
-type mergeQueue []uint64
-
-func (q *mergeQueue) push(rank uint32, at int32) {
-	entry := uint64(rank)<<32 | uint64(at)
-	*q = append(*q, entry)
-	heap, i := *q, len(*q)-1
-	for ; i > 0 && heap[(i-1)/2] > entry; i = (i - 1) / 2 {
-		heap[i] = heap[(i-1)/2]
-	}
-	heap[i] = entry
-}
-
-func (q *mergeQueue) pop() (rank uint32, at int32) {
-	heap, size := *q, len(*q)-1
-	top, last := heap[0], heap[size]
-	i := 0
-	for child := 1; child < size; i, child = child, 2*child+1 {
-		if heap[child+1] < heap[child] {
-			child++
-		}
-		if last <= heap[child] {
-			break
-		}
-		heap[i] = heap[child]
-	}
-	heap[i], *q = last, heap[:size]
-	return uint32(top >> 32), int32(uint32(top))
 }

@@ -13,7 +13,9 @@ import (
 
 // LearnLines learns one model from lines of text, and saves it to out, which must be none of the
 // inputs that they come from. It counts words on the given number of threads; 0 means one for each core.
-func LearnLines(ctx context.Context, lines iter.Seq2[string, error], inputs []string, out string, threads int, o LearnOptions) (*Model, error) {
+func LearnLines(
+	ctx context.Context, lines iter.Seq2[string, error], inputs []string, out string, threads int, o LearnOptions,
+) (*Model, error) {
 	if err := cmp.Or(o.Validate(), textio.CheckOutput(out, inputs...)); err != nil {
 		return nil, err
 	}
@@ -64,9 +66,8 @@ func readLines(lines iter.Seq2[string, error], b *batcher) error {
 		if err != nil || b.stopped {
 			return err
 		}
-		if b.pending = append(append(b.pending, line...), '\n'); len(b.pending) >= batchBytes {
-			b.flush()
-		}
+		b.pending = append(b.pending, line...)
+		b.endLine()
 	}
 	b.flush()
 	return nil

@@ -110,14 +110,6 @@ func (m *Model) Bytes() []byte {
 	return appendBytes(out, modelNormalizer, message)
 }
 
-func appendBytes(out []byte, number protowire.Number, value []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(out, number, protowire.BytesType), value)
-}
-
-func appendNumber(out []byte, number protowire.Number, value uint64) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(out, number, protowire.VarintType), value)
-}
-
 // Parse reads a SentencePiece model. It refuses one that this package would encode differently.
 func Parse(content []byte) (*Model, error) {
 	if len(content) > maxFileBytes {
@@ -143,24 +135,34 @@ func Parse(content []byte) (*Model, error) {
 		return nil, err
 	}
 	trainer, normalizer := specs[modelTrainer], specs[modelNormalizer]
-	switch {
-	case trainer == nil || normalizer == nil:
-		return nil, damaged("its settings are missing")
-	case trainer.number(trainerAlgorithm, unigramAlgorithm) == unigramAlgorithm:
-		return nil, unsupported("is a unigram model")
-	case trainer.number(trainerAlgorithm, unigramAlgorithm) != bpeAlgorithm:
-		return nil, unsupported("is not a BPE model")
-	case trainer.number(trainerByteFallback, 0) == 0:
-		return nil, unsupported("has no byte fallback")
-	case normalizer.text(normalizerRules, "") != "" || specs[modelDenormalizer].text(normalizerRules, "") != "":
-		return nil, unsupported("normalises text (%s)", normalizer.text(normalizerName, "by its own rules"))
-	case normalizer.number(normalizerCollapseSpaces, 1) != 0:
-		return nil, unsupported("removes extra spaces")
-	case normalizer.number(normalizerLeadingSpace, 1) == 0 || normalizer.number(normalizerMarkSpaces, 1) == 0 ||
-		trainer.number(trainerSpaceAsSuffix, 0) != 0:
-		return nil, unsupported("does not start every word with %s", spaceMark)
+	if err := checkSettings(trainer, normalizer, specs[modelDenormalizer]); err != nil {
+		return nil, err
 	}
 	return newModel(pieces, trainer.text(trainerBOS, bosName), trainer.text(trainerEOS, eosName))
+}
+
+// checkSettings refuses those under which SentencePiece would encode otherwise than this package.
+func checkSettings(trainer, normalizer, denormalizer spec) error {
+	algorithm := trainer.number(trainerAlgorithm, unigramAlgorithm)
+	normalizes := normalizer.text(normalizerRules, "") != "" || denormalizer.text(normalizerRules, "") != ""
+	marksSpaces := normalizer.number(normalizerLeadingSpace, 1) != 0 && normalizer.number(normalizerMarkSpaces, 1) != 0
+	switch {
+	case trainer == nil || normalizer == nil:
+		return damaged("its settings are missing")
+	case algorithm == unigramAlgorithm:
+		return unsupported("is a unigram model")
+	case algorithm != bpeAlgorithm:
+		return unsupported("is not a BPE model")
+	case trainer.number(trainerByteFallback, 0) == 0:
+		return unsupported("has no byte fallback")
+	case normalizes:
+		return unsupported("normalises text (%s)", normalizer.text(normalizerName, "by its own rules"))
+	case normalizer.number(normalizerCollapseSpaces, 1) != 0:
+		return unsupported("removes extra spaces")
+	case !marksSpaces || trainer.number(trainerSpaceAsSuffix, 0) != 0:
+		return unsupported("does not start every word with %s", spaceMark)
+	}
+	return nil
 }
 
 func parsePiece(message []byte) (piece, error) {
@@ -182,71 +184,14 @@ func parsePiece(message []byte) (piece, error) {
 	return p, err
 }
 
-// field is the value of a protobuf field: bytes or a number, by its wire type.
-type field struct {
-	bytes  []byte
-	number uint64
-}
-
-func eachField(message []byte, visit func(protowire.Number, field) error) error {
-	for len(message) > 0 {
-		number, wireType, size := protowire.ConsumeTag(message)
-		var f field
-		if size > 0 {
-			message = message[size:]
-			switch wireType {
-			case protowire.BytesType:
-				f.bytes, size = protowire.ConsumeBytes(message)
-			case protowire.VarintType:
-				f.number, size = protowire.ConsumeVarint(message)
-			case protowire.Fixed32Type:
-				var bits uint32
-				bits, size = protowire.ConsumeFixed32(message)
-				f.number = uint64(bits)
-			default:
-				size = protowire.ConsumeFieldValue(number, wireType, message)
-			}
-		}
-		if size < 0 {
-			return damaged("it cannot be parsed")
-		}
-		if err := visit(number, f); err != nil {
-			return err
-		}
-		message = message[size:]
-	}
-	return nil
-}
-
-// spec holds the fields of a message of settings. Its getters take the format's default.
-type spec map[protowire.Number]field
-
-func (s spec) set(number protowire.Number, f field) error {
-	s[number] = f
-	return nil
-}
-
-func (s spec) number(number protowire.Number, absent uint64) uint64 {
-	if f, ok := s[number]; ok {
-		return f.number
-	}
-	return absent
-}
-
-func (s spec) text(number protowire.Number, absent string) string {
-	if f := s[number]; len(f.bytes) > 0 {
-		return string(f.bytes)
-	}
-	return absent
-}
-
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("not a SentencePiece model, or a damaged one: %s; copy it again, or make one with tolk bpe learn",
 		fmt.Sprintf(format, args...))
 }
 
 func unsupported(format string, args ...any) error {
-	return fmt.Errorf("this SentencePiece model %s, which tolk does not support; make one with tolk bpe learn, or with spm_train "+
+	return fmt.Errorf("this SentencePiece model %s, which tolk does not support; "+
+		"make one with tolk bpe learn, or with spm_train "+
 		"--model_type=bpe --byte_fallback --normalization_rule_name=identity --remove_extra_whitespaces=false",
 		fmt.Sprintf(format, args...))
 }

@@ -13,10 +13,12 @@ import (
 
 // awkward is text that subword tools tend to lose or misread. None of it holds U+2581.
 var awkward = []string{
-	"", " ", "   ", " leading", "trailing ", "doubled  and   tripled spaces", "a\ttab", "\t", "lone\rreturn", "nul\x00byte",
+	"", " ", "   ", " leading", "trailing ", "doubled  and   tripled spaces",
+	"a\ttab", "\t", "lone\rreturn", "nul\x00byte",
 	"</s>", "<s> <unk> <bt> <2en> <spare0>", "a</s>b", "<0x41>", "<0x20> <0x0A>", "@@", "un@@ done",
 	"a", "aa", "aaa", "aaaa", "aaaaaaa", strings.Repeat("a", 1001), "abababab", "aabbaabb", "....", "!?!?",
-	"👩\u200d👩\u200d👧", "می\u200cخواهم", "e\u0301 é \u0301", "no\u00a0break", "line\u2028next\u0085more", "in\ufeffside", "\ufffd",
+	"👩\u200d👩\u200d👧", "می\u200cخواهم", "e\u0301 é \u0301", "no\u00a0break",
+	"line\u2028next\u0085more", "in\ufeffside", "\ufffd",
 	"ﬁ ① Ａ", "未见过的字", "𝔘\U0010ffff", "1,234.56 3rd",
 }
 
@@ -27,7 +29,8 @@ var sample = []string{
 
 // anyText draws valid UTF-8 that is rich in spaces, repeats and the names of symbols.
 var anyText = rapid.Custom(func(t *rapid.T) string {
-	fragment := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{" ", " ", "a", "a", "b", "the", spaceMark, "</s>", "<0x41>", "\n"}))
+	common := []string{" ", " ", "a", "a", "b", "the", spaceMark, "</s>", "<0x41>", "\n"}
+	fragment := rapid.OneOf(rapid.String(), rapid.SampledFrom(common))
 	return strings.Join(rapid.SliceOfN(fragment, 0, 20).Draw(t, "fragments"), "")
 })
 

@@ -81,12 +81,14 @@ func Learn(ctx context.Context, c *Counter, o LearnOptions) (*Model, error) {
 		texts = append(texts, string(r))
 	}
 	for rank, text := range texts {
-		pieces = append(pieces, piece{name: strings.Replace(text, " ", spaceMark, 1), score: float32(-rank), kind: normalKind})
+		name := strings.Replace(text, " ", spaceMark, 1)
+		pieces = append(pieces, piece{name: name, score: float32(-rank), kind: normalKind})
 	}
+	const capped = "the text supports only %d %s, so the vocabulary is capped at that instead of %d"
 	if len(pieces) < o.Size {
-		o.notice("the text supports only %d pieces, so the vocabulary is capped at that instead of %d", len(pieces), o.Size)
+		o.notice(capped, len(pieces), "pieces", o.Size)
 	} else if len(merges) < o.Merges {
-		o.notice("the text supports only %d merges, so the vocabulary is capped at that instead of %d", len(merges), o.Merges)
+		o.notice(capped, len(merges), "merges", o.Merges)
 	}
 	return newModel(pieces, bosName, eosName)
 }
@@ -99,7 +101,8 @@ func learnMerges(ctx context.Context, c *Counter, alphabet []rune, wanted int) (
 	}
 	// Each cell takes part in at most three occurrences, which are numbered by int32.
 	if limit := math.MaxInt32 / 3; cells > limit {
-		return nil, fmt.Errorf("the distinct words hold more than %d characters; learn subwords from a sample of the text", limit)
+		return nil, fmt.Errorf("the distinct words hold more than %d characters; "+
+			"learn subwords from a sample of the text", limit)
 	}
 	t := newPairTable(runs, alphabet, cells)
 	var merges []string

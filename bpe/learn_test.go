@@ -147,7 +147,8 @@ func TestTiedCountsGiveOneModelOnAnyThreadCount(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
 	var lines []string // every word of three letters, in enough text for several batches
 	for i := range 26 * 26 * 26 {
-		lines = append(lines, strings.Repeat(string([]rune{' ', rune('a' + i%26), rune('a' + i/26%26), rune('a' + i/676)}), 8))
+		word := string([]rune{' ', rune('a' + i%26), rune('a' + i/26%26), rune('a' + i/676)})
+		lines = append(lines, strings.Repeat(word, 8))
 	}
 	o, folder := LearnOptions{Size: 3000, Languages: []string{"en", "de"}}, t.TempDir()
 	want := learn(t, o, lines...).Bytes()

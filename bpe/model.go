@@ -189,16 +189,18 @@ func newModel(pieces []piece, bos, eos string) (*Model, error) {
 		if !ok || pieces[id].kind != byteKind {
 			return nil, damaged("the byte %s has no piece", byteName(value))
 		}
-		m.byteIDs[value], pieces[id].text = id, string([]byte{byte(value)})
+		m.byteIDs[value] = id
+		pieces[id].text = string([]byte{byte(value)})
 	}
 	if m.byText.find(" ") == nil {
 		return nil, unsupported("has no piece for a space")
 	}
 	for name, id := range map[string]*int32{bos: &m.bos, eos: &m.eos} {
-		var ok bool
-		if *id, ok = m.reserved[name]; !ok || !m.IsControl(*id) {
+		symbol, ok := m.reserved[name]
+		if !ok || !m.IsControl(symbol) {
 			return nil, unsupported("lacks a control symbol for the start or the end of a sentence")
 		}
+		*id = symbol
 	}
 	return m, nil
 }
@@ -222,7 +224,8 @@ func (p *piece) check() error {
 
 // reservedPieces returns the pieces that every learned model starts with.
 func reservedPieces(languages []string) []piece {
-	pieces := []piece{{name: unknownName, kind: unknownKind}, control(bosName), control(eosName), control(backTranslationName)}
+	unknown := piece{name: unknownName, kind: unknownKind}
+	pieces := []piece{unknown, control(bosName), control(eosName), control(backTranslationName)}
 	pieces = append(pieces, languageTags(languages)...)
 	for i := range spareSymbols {
 		pieces = append(pieces, control(fmt.Sprintf("%s%d>", sparePrefix, i)))

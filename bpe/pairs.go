@@ -151,7 +151,10 @@ func (t *pairTable) forget(at int32) {
 
 func (t *pairTable) enqueueFrom(first int) {
 	for i, p := range t.pairs[first:] {
-		if p.count >= minPairCount && t.symbols[p.left].characters+t.symbols[p.right].characters <= maxPieceCharacters {
+		if p.count < minPairCount {
+			continue
+		}
+		if t.symbols[p.left].characters+t.symbols[p.right].characters <= maxPieceCharacters {
 			t.queue = append(t.queue, queuedPair{p.count, p.left, p.right, int32(first + i)})
 			heap.Fix(&t.queue, len(t.queue)-1)
 		}
@@ -187,7 +190,10 @@ func (q pairQueue) Less(i, j int) bool {
 	if a.count != b.count {
 		return a.count > b.count
 	}
-	return a.left < b.left || a.left == b.left && a.right < b.right
+	if a.left != b.left {
+		return a.left < b.left
+	}
+	return a.right < b.right
 }
 
 func (q pairQueue) Len() int      { return len(q) }

@@ -116,8 +116,9 @@ func TestModelsFromSentencePiece(t *testing.T) {
 		t.Fatal(err)
 	}
 	train := func(extra string) string {
-		runPeer(t, "", "spm_train", "--input", text, "--model_prefix", text, "--vocab_size=400", "--hard_vocab_limit=false", "--num_threads=1",
-			"--model_type=bpe", "--byte_fallback", "--normalization_rule_name=identity", "--remove_extra_whitespaces=false", extra)
+		runPeer(t, "", "spm_train", "--input", text, "--model_prefix", text,
+			"--vocab_size=400", "--hard_vocab_limit=false", "--num_threads=1", "--model_type=bpe", "--byte_fallback",
+			"--normalization_rule_name=identity", "--remove_extra_whitespaces=false", extra)
 		return text + ".model"
 	}
 	checkAgainstPeer(t, train("--split_by_unicode_script=false"), slices.Concat(awkward, sample, repetitive(1)))

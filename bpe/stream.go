@@ -80,7 +80,8 @@ func (m *Model) DecodeLines(out io.Writer, in io.Reader, o StreamOptions) error 
 func (m *Model) parseName(label string) (int32, error) {
 	id, ok := m.ID(label)
 	if !ok {
-		return none, fmt.Errorf("%.40q is not a piece of this model; decode with the model that encoded it, and give --ids for ids", label)
+		return none, fmt.Errorf("%.40q is not a piece of this model; "+
+			"decode with the model that encoded it, and give --ids for ids", label)
 	}
 	return id, nil
 }
@@ -88,8 +89,8 @@ func (m *Model) parseName(label string) (int32, error) {
 func (m *Model) parseID(label string) (int32, error) {
 	id, err := strconv.Atoi(label)
 	if err != nil || id < 0 || id >= m.Size() {
-		return none, fmt.Errorf("%.40q is not an id from 0 to %d; decode with the model that encoded it, and leave out --ids for pieces",
-			label, m.Size()-1)
+		return none, fmt.Errorf("%.40q is not an id from 0 to %d; "+
+			"decode with the model that encoded it, and leave out --ids for pieces", label, m.Size()-1)
 	}
 	return int32(id), nil
 }
@@ -160,7 +161,8 @@ func (j *job) run(convert lineConverter, name string) {
 	j.output = slices.Grow(j.output, 2*len(j.text))
 	for number, line := range j.lines {
 		var err error
-		if j.output, err = convert(j.output, line); err != nil {
+		j.output, err = convert(j.output, line)
+		if err != nil {
 			j.err = fmt.Errorf("%s:%d: %w", name, number, err)
 			return
 		}

@@ -20,7 +20,8 @@ func TestLinesComeBackInOrder(t *testing.T) {
 	for _, o := range []StreamOptions{{Threads: 1}, {}, {IDs: true}} {
 		var pieces, decoded bytes.Buffer
 		err := m.EncodeLines(&pieces, bytes.NewReader(text.Bytes()), o)
-		if err := errors.Join(err, m.DecodeLines(&decoded, &pieces, o)); err != nil || !bytes.Equal(decoded.Bytes(), text.Bytes()) {
+		err = errors.Join(err, m.DecodeLines(&decoded, &pieces, o))
+		if err != nil || !bytes.Equal(decoded.Bytes(), text.Bytes()) {
 			t.Errorf("%+v: the text changed (%v)", o, err)
 		}
 	}
@@ -45,7 +46,9 @@ func TestEachLineIsAnsweredBeforeTheNextArrives(t *testing.T) {
 func TestLinesBeforeAnErrorAreWritten(t *testing.T) {
 	m := learn(t, LearnOptions{Size: 1000}, sample...)
 	const good = 100_000
-	for bad, convert := range map[string]func(io.Writer, io.Reader, StreamOptions) error{"\xff": m.EncodeLines, "zebra": m.DecodeLines} {
+	for bad, convert := range map[string]func(io.Writer, io.Reader, StreamOptions) error{
+		"\xff": m.EncodeLines, "zebra": m.DecodeLines,
+	} {
 		var out bytes.Buffer
 		filler := strings.Repeat("▁the\n", good)
 		err := convert(&out, strings.NewReader(filler+bad+"\n"+filler), StreamOptions{Name: "input"})

@@ -1,4 +1,8 @@
-// Package lang holds what corpora, models and translators agree on: directions and text rules.
+// Package lang holds what corpora, models and translators agree on: language codes, directions, the routes
+// between them, and text rules.
+//
+// A code is kept as it was typed, and == compares it so. Where a user's code meets a model's or a file's,
+// [Match] and [Find] compare what the two mean.
 package lang
 
 import (

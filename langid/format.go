@@ -21,9 +21,11 @@ func (id *Identifier) MarshalJSON() ([]byte, error) {
 // Parse reads what [Identifier.MarshalJSON] wrote.
 func Parse(content []byte) (*Identifier, error) {
 	var s stored
-	switch err := json.Unmarshal(content, &s); {
+	err := json.Unmarshal(content, &s)
+	switch {
 	case s.Version > formatVersion:
-		return nil, fmt.Errorf("its format is version %d, and this tolk reads up to %d; upgrade tolk", s.Version, formatVersion)
+		return nil, fmt.Errorf("its format is version %d, and this tolk reads up to %d; upgrade tolk",
+			s.Version, formatVersion)
 	case err != nil:
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	case s.Version < 1 || len(s.Profiles) == 0:

@@ -55,7 +55,8 @@ func grams(sentence string) iter.Seq[gram] {
 func words(sentence string) []rune {
 	text, read := append(make([]rune, 0, min(len(sentence), sentenceRunes)+2), ' '), 0
 	for _, r := range sentence {
-		if read++; read > sentenceRunes {
+		read++
+		if read > sentenceRunes {
 			break
 		}
 		if unicode.IsLetter(r) || unicode.IsMark(r) {

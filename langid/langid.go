@@ -45,7 +45,8 @@ func newIdentifier(profiles []profile) *Identifier {
 		id.spellings = append(id.spellings, newSpelling(p))
 		for text, count := range p.Counts {
 			if g, ok := gramOf(text); ok {
-				id.evidence[g] = append(id.evidence[g], vote{i, math.Log(2 * float64(count) * float64(largest) / float64(p.Total))})
+				weight := math.Log(2 * float64(count) * float64(largest) / float64(p.Total))
+				id.evidence[g] = append(id.evidence[g], vote{i, weight})
 			}
 		}
 	}

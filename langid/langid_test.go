@@ -24,7 +24,9 @@ func small() *Identifier {
 
 func TestIdentify(t *testing.T) {
 	id := small()
-	for sentence, want := range map[string]string{"THE TEACHER": "en", "la gatta": "it", "狗": "zh", "": "", "12, 3!": "", "кот": ""} {
+	for sentence, want := range map[string]string{
+		"THE TEACHER": "en", "la gatta": "it", "狗": "zh", "": "", "12, 3!": "", "кот": "",
+	} {
 		if got := id.Identify(sentence); got != want {
 			t.Errorf("%q: got %q, want %q", sentence, got, want)
 		}
@@ -65,7 +67,8 @@ func TestAStoredIdentifierIsTheSame(t *testing.T) {
 		}
 	})
 	for text, want := range map[string]string{
-		string(content[:50]): "damaged", `{}`: "not a language identifier", `{"format_version": 2, "languages": 1}`: "upgrade",
+		string(content[:50]): "damaged", `{}`: "not a language identifier",
+		`{"format_version": 2, "languages": 1}`:                                  "upgrade",
 		`{"format_version": 1, "languages": [{"total": 0, "counts": {"a": 1}}]}`: "do not fit",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
@@ -75,7 +78,9 @@ func TestAStoredIdentifierIsTheSame(t *testing.T) {
 }
 
 func TestErrorOnRealText(t *testing.T) {
-	for _, corpus := range []struct{ folder, dev, languages string }{{"multi30k/raw/", "val", "en de fr cs"}, {"bible/", "dev", "en it ro"}} {
+	for _, corpus := range []struct{ folder, dev, languages string }{
+		{"multi30k/raw/", "val", "en de fr cs"}, {"bible/", "dev", "en it ro"},
+	} {
 		read := func(set, language string) []string {
 			lines, err := textio.ReadLines(testenv.Data(t, corpus.folder+set+"."+language+".gz"))
 			if err != nil {

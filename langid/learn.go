@@ -30,13 +30,15 @@ func Learn(samples []Sample) *Identifier {
 }
 
 func newProfile(sample Sample) profile {
-	p, counts, read := profile{Language: sample.Language, Counts: map[string]int{}}, map[gram]int{}, 0
+	p := profile{Language: sample.Language, Counts: map[string]int{}}
+	counts, read := map[gram]int{}, 0
 	for sentence := range sample.Sentences {
 		for g := range grams(sentence) {
 			counts[g]++
 			p.Total++
 		}
-		if read += 1 + min(len(sentence), sentenceRunes); read >= SampleBytes {
+		read += 1 + min(len(sentence), sentenceRunes)
+		if read >= SampleBytes {
 			break
 		}
 	}
@@ -54,9 +56,12 @@ func newProfile(sample Sample) profile {
 func Merge(ids ...*Identifier) *Identifier {
 	var merged Identifier
 	for _, id := range ids {
-		for i := 0; id != nil && i < len(id.profiles); i++ {
-			if !merged.Knows(id.profiles[i].Language) {
-				merged.profiles = append(merged.profiles, id.profiles[i])
+		if id == nil {
+			continue
+		}
+		for _, p := range id.profiles {
+			if !merged.Knows(p.Language) {
+				merged.profiles = append(merged.profiles, p)
 			}
 		}
 	}

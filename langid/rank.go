@@ -23,7 +23,8 @@ func (id *Identifier) Rank(sentence string, among []string) []Guess {
 	best, total := 0.0, 0.0
 	for i, p := range id.profiles {
 		if slices.Contains(among, p.Language) {
-			guesses, best = append(guesses, Guess{p.Language, scores[i]}), max(best, scores[i])
+			guesses = append(guesses, Guess{p.Language, scores[i]})
+			best = max(best, scores[i])
 		}
 	}
 	if best == 0 {

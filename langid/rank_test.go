@@ -11,7 +11,9 @@ func TestMergedIdentifiersRankTheLanguagesAskedFor(t *testing.T) {
 	sample := func(language, text string) langid.Sample {
 		return langid.Sample{Language: language, Sentences: slices.Values([]string{text})}
 	}
-	en, it, de := sample("en", "the cat sees the dog"), sample("it", "il gatto vede il cane"), sample("de", "die Katze sieht den Hund")
+	en := sample("en", "the cat sees the dog")
+	it := sample("it", "il gatto vede il cane")
+	de := sample("de", "die Katze sieht den Hund")
 	id := langid.Merge(langid.Learn([]langid.Sample{en, it}), nil, langid.Learn([]langid.Sample{de, en}))
 	all := id.Rank("die Katze", []string{"en", "it", "de", "fr"})
 	if len(all) != 3 || all[0].Language != "de" || all[0].Probability+all[1].Probability+all[2].Probability > 1 {

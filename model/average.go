@@ -23,7 +23,8 @@ func (a *Mean) Add(m *Model) (cosine float64, err error) {
 		}
 	}
 	if m.Architecture != a.first.Architecture || m.Tagged != a.first.Tagged {
-		return 0, fmt.Errorf("model %d has another architecture or tagging than model 1; use such models as an ensemble", a.count+1)
+		return 0, fmt.Errorf("model %d has another architecture or tagging than model 1; "+
+			"use such models as an ensemble", a.count+1)
 	}
 	if err := errors.Join(sameText(a.first, m, a.count), m.checkWeights()); err != nil {
 		return 0, err
@@ -34,12 +35,15 @@ func (a *Mean) Add(m *Model) (cosine float64, err error) {
 		for i, weight := range m.Weights[p.Name].Data {
 			w := float64(weight)
 			if p.Role == Projection {
-				dot, own, others = dot+w*sums[i], own+w*w, others+sums[i]*sums[i]
+				dot += w * sums[i]
+				own += w * w
+				others += sums[i] * sums[i]
 			}
 			sums[i] += w
 		}
 	}
-	if a.count++; own*others == 0 {
+	a.count++
+	if own*others == 0 {
 		return 1, nil
 	}
 	return dot / math.Sqrt(own*others), nil

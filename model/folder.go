@@ -112,7 +112,8 @@ func describe(folder fs.FS) (d described, err error) {
 	if err != nil {
 		return d, err
 	}
-	if d.model, err = assemble(config, subwords); err != nil {
+	d.model, err = assemble(config, subwords)
+	if err != nil {
 		return d, fmt.Errorf("%s: %w", ConfigFile, err)
 	}
 	return d, nil
@@ -149,9 +150,10 @@ func parseConfig(content []byte) (Config, error) {
 	err := json.NewDecoder(textio.Decode(bytes.NewReader(content))).Decode(&c)
 	switch {
 	case c.FormatVersion > FormatVersion:
-		return c, fmt.Errorf("its format is version %d, and this tolk reads up to %d; upgrade tolk", c.FormatVersion, FormatVersion)
+		return c, fmt.Errorf("its format is version %d, and this tolk reads up to %d; upgrade tolk",
+			c.FormatVersion, FormatVersion)
 	case err == nil && c.FormatVersion < 1:
-		return c, fmt.Errorf("it has no format_version, so this is not a tolk model")
+		return c, errors.New("it has no format_version, so this is not a tolk model")
 	}
 	return c, err
 }

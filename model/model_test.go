@@ -20,6 +20,7 @@ import (
 	"github.com/tolk-mt/tolk/internal/mapped"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/model/modeltest"
+	"github.com/tolk-mt/tolk/subword"
 )
 
 var folderFiles = []string{model.ConfigFile, model.WeightsFile, bpe.FileName}
@@ -99,7 +100,9 @@ func TestNonFiniteWeightsAreNotSaved(t *testing.T) {
 
 func TestPresetSizes(t *testing.T) {
 	// Without the embeddings, by the formulas for each layer.
-	for name, want := range map[string]int{"transformer-tiny": 1_325_568, "transformer-base": 44_140_544, "gru-small": 2_560_512} {
+	for name, want := range map[string]int{
+		"transformer-tiny": 1_325_568, "transformer-base": 44_140_544, "gru-small": 2_560_512,
+	} {
 		architecture, err := model.Preset(name)
 		if err != nil {
 			t.Fatal(err)
@@ -145,7 +148,8 @@ func TestAFlippedBitIsRefused(t *testing.T) {
 	folder := saved(t, m)
 	weights := folder[model.WeightsFile].Data
 	weights[len(weights)-4] ^= 1
-	if _, err := model.Load(folder); err == nil || !strings.Contains(err.Error(), "model.safetensors: the file is damaged") {
+	_, err := model.Load(folder)
+	if err == nil || !strings.Contains(err.Error(), "model.safetensors: the file is damaged") {
 		t.Errorf("in the weights: %v", err)
 	}
 	folder = saved(t, m)
@@ -171,10 +175,31 @@ func TestMappedWeightsOutliveTheirFile(t *testing.T) {
 	if hash, err := hashAfter(func() error { return m.Initialized(9).Save(dir) }); err != nil || hash != m.Hash() {
 		t.Errorf("a replaced file changed the weights: %v", err)
 	}
-	if _, err := hashAfter(func() error { return os.Truncate(filepath.Join(dir, model.WeightsFile), 0) }); !errors.Is(err, mapped.ErrChanged) {
+	truncate := func() error { return os.Truncate(filepath.Join(dir, model.WeightsFile), 0) }
+	if _, err := hashAfter(truncate); !errors.Is(err, mapped.ErrChanged) {
 		t.Errorf("a file that was cut short gave %v", err)
 	}
 	if err := model.Map(os.DirFS(dir), nil); err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("an empty file gave %v", err)
+	}
+}
+
+// foreign is a tokenizer of another kind than tolk's.
+type foreign struct{ subword.Tokenizer }
+
+func TestOnlyBPEIsSavedAsBPE(t *testing.T) {
+	m := modeltest.New(t, modeltest.Architectures["gru"])
+	m.Tokenizer = foreign{m.Tokenizer}
+	if err := m.Save(t.TempDir()); err == nil || !strings.Contains(err.Error(), "not tolk's BPE") {
+		t.Errorf("saving returned %v", err)
+	}
+}
+
+func TestAnArchitectureErrorNamesItsFields(t *testing.T) {
+	a := modeltest.Architectures["pre-norm"]
+	a.Heads = 5
+	mistake, ok := errors.AsType[*model.ArchitectureError](a.Validate())
+	if !ok || !reflect.DeepEqual(mistake.Fields, []string{"heads", "width"}) {
+		t.Errorf("got %#v", mistake)
 	}
 }

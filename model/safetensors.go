@@ -35,7 +35,8 @@ func WriteSafetensors(w io.Writer, weights Weights, metadata map[string]string) 
 		if m.Rows == 1 {
 			entry.Shape = entry.Shape[1:]
 		}
-		header[name], offset = entry, entry.Offsets[1]
+		header[name] = entry
+		offset = entry.Offsets[1]
 	}
 	text, err := json.Marshal(header)
 	if err != nil {
@@ -44,7 +45,8 @@ func WriteSafetensors(w io.Writer, weights Weights, metadata map[string]string) 
 	for (8+len(text))%64 != 0 {
 		text = append(text, ' ')
 	}
-	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)); err != nil {
+	length := binary.LittleEndian.AppendUint64(nil, uint64(len(text)))
+	if _, err := w.Write(append(length, text...)); err != nil {
 		return err
 	}
 	for _, name := range names {
@@ -71,19 +73,20 @@ func ReadSafetensors(content []byte) (Weights, map[string]string, error) {
 	weights, metadata, data := Weights{}, map[string]string{}, content[end:]
 	unclaimed := len(data) // so that overlapping entries cannot ask for more memory than the file has
 	for _, name := range slices.Sorted(maps.Keys(header)) {
-		var entry tensorHeader
-		var target any = &entry
 		if name == metadataKey {
-			target = &metadata
-		}
-		if err := json.Unmarshal(header[name], target); err != nil {
-			return nil, nil, fmt.Errorf("the header is damaged at %s (%w); copy the file again", name, err)
-		}
-		if name == metadataKey {
+			if err := parseEntry(header, name, &metadata); err != nil {
+				return nil, nil, err
+			}
 			continue
 		}
+		var entry tensorHeader
+		if err := parseEntry(header, name, &entry); err != nil {
+			return nil, nil, err
+		}
 		first, last := entry.Offsets[0], entry.Offsets[1]
-		if unclaimed -= last - first; first < 0 || last < first || last > len(data) || unclaimed < 0 {
+		unclaimed -= last - first
+		inside := 0 <= first && first <= last && last <= len(data)
+		if !inside || unclaimed < 0 {
 			return nil, nil, errTruncated
 		}
 		m, err := entry.matrix(data[first:last])
@@ -93,6 +96,13 @@ func ReadSafetensors(content []byte) (Weights, map[string]string, error) {
 		weights[name] = m
 	}
 	return weights, metadata, nil
+}
+
+func parseEntry(header map[string]json.RawMessage, name string, into any) error {
+	if err := json.Unmarshal(header[name], into); err != nil {
+		return fmt.Errorf("the header is damaged at %s (%w); copy the file again", name, err)
+	}
+	return nil
 }
 
 func (h tensorHeader) matrix(data []byte) (Matrix, error) {

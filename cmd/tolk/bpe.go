@@ -63,7 +63,10 @@ func bpeLearnCommand() *cobra.Command {
 	return cmd
 }
 
-func bpeStreamCommand(name, short string, convert func(*bpe.Model, io.Writer, io.Reader, bpe.StreamOptions) error) *cobra.Command {
+// bpeConverter is EncodeLines or DecodeLines.
+type bpeConverter func(*bpe.Model, io.Writer, io.Reader, bpe.StreamOptions) error
+
+func bpeStreamCommand(name, short string, convert bpeConverter) *cobra.Command {
 	options := bpe.StreamOptions{Name: "standard input"}
 	cmd := &cobra.Command{
 		Use:   name + " MODEL",

@@ -12,9 +12,10 @@ import (
 func init() {
 	var format, out string
 	cmd := &cobra.Command{
-		Use:     "export MODEL --format ctranslate2|huggingface --out DIR",
-		Short:   "Write a transformer for another engine",
-		Long:    "Write a transformer and its subwords for CTranslate2 or Hugging Face transformers.\nMODEL is a model folder or a run folder.",
+		Use:   "export MODEL --format ctranslate2|huggingface --out DIR",
+		Short: "Write a transformer for another engine",
+		Long: "Write a transformer and its subwords for CTranslate2 or Hugging Face transformers.\n" +
+			"MODEL is a model folder or a run folder.",
 		Example: "  tolk export runs/quickstart --format ctranslate2 --out quickstart-ct2",
 		Args:    needs("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {

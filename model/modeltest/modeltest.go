@@ -2,6 +2,7 @@
 package modeltest
 
 import (
+	"context"
 	"math/rand/v2"
 	"testing"
 
@@ -18,17 +19,49 @@ var Text = []string{
 
 // Architectures covers every option of both kinds of model, at sizes that are no multiple of a vector.
 var Architectures = map[string]model.Architecture{
-	"pre-norm":  {Kind: model.KindTransformer, EncoderLayers: 2, DecoderLayers: 2, Width: 18, FeedForward: 21, Heads: 3, Norm: model.PreNorm, TiedEmbeddings: true},
-	"post-norm": {Kind: model.KindTransformer, EncoderLayers: 1, DecoderLayers: 3, Width: 32, FeedForward: 16, Heads: 2, Norm: model.PostNorm},
-	"gru":       {Kind: model.KindRecurrent, EncoderLayers: 1, DecoderLayers: 1, Width: 11, State: 13, Cell: model.GRU, TiedEmbeddings: true},
-	"deep-gru":  {Kind: model.KindRecurrent, EncoderLayers: 2, DecoderLayers: 2, Width: 16, State: 9, Cell: model.GRU, LayerNorm: true},
-	"deep-lstm": {Kind: model.KindRecurrent, EncoderLayers: 2, DecoderLayers: 3, Width: 7, State: 10, Cell: model.LSTM},
+	"pre-norm": {
+		Kind: model.KindTransformer, EncoderLayers: 2, DecoderLayers: 2, Width: 18, TiedEmbeddings: true,
+		FeedForward: 21, Heads: 3, Norm: model.PreNorm,
+	},
+	"post-norm": {
+		Kind: model.KindTransformer, EncoderLayers: 1, DecoderLayers: 3, Width: 32,
+		FeedForward: 16, Heads: 2, Norm: model.PostNorm,
+	},
+	"gru": {
+		Kind: model.KindRecurrent, EncoderLayers: 1, DecoderLayers: 1, Width: 11, TiedEmbeddings: true,
+		State: 13, Cell: model.GRU,
+	},
+	"deep-gru": {
+		Kind: model.KindRecurrent, EncoderLayers: 2, DecoderLayers: 2, Width: 16,
+		State: 9, Cell: model.GRU, LayerNorm: true,
+	},
+	"deep-lstm": {
+		Kind: model.KindRecurrent, EncoderLayers: 2, DecoderLayers: 3, Width: 7,
+		State: 10, Cell: model.LSTM,
+	},
 }
 
 // New returns a model in which no weight is left at a round starting value. It translates English
 // into the given languages, or into Italian if there are none.
 func New(tb testing.TB, a model.Architecture, targets ...string) *model.Model {
 	tb.Helper()
+	m, err := build(a, targets...)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return m
+}
+
+// Sample is [New] for an example, which has no test to fail. It is a transformer from English into Italian.
+func Sample() *model.Model {
+	m, err := build(Architectures["pre-norm"])
+	if err != nil {
+		panic(err)
+	}
+	return m
+}
+
+func build(a model.Architecture, targets ...string) (*model.Model, error) {
 	if len(targets) == 0 {
 		targets = []string{"it"}
 	}
@@ -36,17 +69,19 @@ func New(tb testing.TB, a model.Architecture, targets ...string) *model.Model {
 	for _, line := range Text {
 		counter.Add(line, 2)
 	}
-	subwords, err := bpe.Learn(tb.Context(), counter, bpe.LearnOptions{Merges: 60, Languages: targets})
+	subwords, err := bpe.Learn(context.Background(), counter, bpe.LearnOptions{Merges: 60, Languages: targets})
 	if err != nil {
-		tb.Fatal(err)
+		return nil, err
 	}
-	d := model.Description{Architecture: a, Tagged: len(targets) > 1, LongestSource: 24, LongestTarget: 24, Search: model.DefaultSearch()}
+	d := model.Description{
+		Architecture: a, Tagged: len(targets) > 1, LongestSource: 24, LongestTarget: 24, Search: model.DefaultSearch(),
+	}
 	for _, to := range targets {
 		d.Directions = append(d.Directions, lang.Direction{From: "en", To: to})
 	}
 	m, err := model.New(d, subwords)
 	if err != nil {
-		tb.Fatal(err)
+		return nil, err
 	}
 	m = m.Initialized(1)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -55,7 +90,7 @@ func New(tb testing.TB, a model.Architecture, targets ...string) *model.Model {
 			m.Weights[p.Name].Data[i] += 0.2 * (random.Float32() - 0.5)
 		}
 	}
-	return m
+	return m, nil
 }
 
 // BPE returns a model's subwords.

@@ -38,7 +38,9 @@ func TestASentenceGetsItsOwnTranslations(t *testing.T) {
 	}
 	pieces := s.Into("it").Pieces(m.Tokenizer.Encode("cat"), []int32{9})
 	lacks := func(piece int32) bool { return !slices.Contains(pieces, piece) }
-	if slices.ContainsFunc(append(m.Tokenizer.Encode("cat gatto"), m.Template().End(), 9), lacks) || !slices.ContainsFunc(m.Tokenizer.Encode("libro"), lacks) || !slices.IsSorted(pieces) {
+	needed := append(m.Tokenizer.Encode("cat gatto"), m.Template().End(), 9)
+	unrelated := m.Tokenizer.Encode("libro")
+	if slices.ContainsFunc(needed, lacks) || !slices.ContainsFunc(unrelated, lacks) || !slices.IsSorted(pieces) {
 		t.Errorf("cat gets %q", m.Tokenizer.Decode(pieces))
 	}
 }
@@ -51,7 +53,10 @@ func TestADamagedFileIsRefused(t *testing.T) {
 		changed[at] = value
 		return binary.LittleEndian.AppendUint32(changed, crc32.ChecksumIEEE(changed))
 	}
-	for want, content := range map[string][]byte{"upgrade tolk": sealed(len(magic), 2), "other subwords": sealed(len(magic)+1, ^whole[len(magic)+1])} {
+	for want, content := range map[string][]byte{
+		"upgrade tolk":   sealed(len(magic), 2),
+		"other subwords": sealed(len(magic)+1, ^whole[len(magic)+1]),
+	} {
 		if _, err := Parse(content, m.Tokenizer); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -64,7 +69,8 @@ func TestADamagedFileIsRefused(t *testing.T) {
 		// With a checksum that fits, whatever is read stays within the vocabulary.
 		read, _ := Parse(sealed(at, rapid.Byte().Draw(t, "byte")), m.Tokenizer)
 		for _, section := range read {
-			if largest := slices.Max(append(slices.Concat(section.translations...), section.frequent...)); int(largest) >= m.Vocabulary {
+			largest := slices.Max(append(slices.Concat(section.translations...), section.frequent...))
+			if int(largest) >= m.Vocabulary {
 				t.Fatalf("it lists piece %d", largest)
 			}
 		}

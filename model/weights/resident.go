@@ -1,7 +1,6 @@
 package weights
 
 import (
-	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -12,7 +11,8 @@ import (
 	"github.com/tolk-mt/tolk/model"
 )
 
-// Resident is a model's weights on a device, for decoding. A [kernel.Packer] holds each projection only as its products read it.
+// Resident is a model's weights on a device, for decoding.
+// A [kernel.Packer] holds each projection only as its products read it.
 type Resident struct {
 	tensors map[string]*kernel.Tensor
 	buffers []kernel.Buffer
@@ -38,7 +38,8 @@ func (r *Resident) allocate(device kernel.Device, parameters []model.Parameter) 
 	var layouts []kernel.Layout
 	for _, p := range parameters {
 		if packs && p.Role == model.Projection {
-			packed, layouts = append(packed, p), append(layouts, kernel.Layout{Rows: p.Rows, Cols: p.Cols, Type: kernel.Weight})
+			packed = append(packed, p)
+			layouts = append(layouts, kernel.Layout{Rows: p.Rows, Cols: p.Cols, Type: kernel.Weight})
 		} else {
 			plain = append(plain, p)
 		}
@@ -51,7 +52,8 @@ func (r *Resident) allocate(device kernel.Device, parameters []model.Parameter) 
 	for _, p := range plain {
 		r.tensors[p.Name] = layout.Part(flat, p)
 	}
-	if r.buffers = append(r.buffers, flat.Buffer); !packs {
+	r.buffers = append(r.buffers, flat.Buffer)
+	if !packs {
 		return nil
 	}
 	tensors, buffer, err := packer.AllocPacked(layouts)
@@ -72,9 +74,9 @@ func (r *Resident) Upload(device kernel.Device, m *model.Model) error {
 	group.SetLimit(device.Limits().Lanes)
 	for _, p := range m.Declared() {
 		group.Go(func() error {
-			data := m.Weights[p.Name].Data
-			if len(data) != p.Rows*p.Cols {
-				return fmt.Errorf("%s has %d weights, not %d", p.Name, len(data), p.Rows*p.Cols)
+			data, err := valuesOf(m.Weights, p)
+			if err != nil {
+				return err
 			}
 			return mapped.Guard(func() error {
 				if !onHost { // a driver's thread has no guard

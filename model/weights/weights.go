@@ -51,7 +51,8 @@ func NewLayout(parameters []model.Parameter) *Layout {
 	for i, p := range l.parameters {
 		if group := kind(p); i == 0 || group != kind(l.parameters[i-1]) {
 			group.Offset = (l.Size + alignment - 1) / alignment * alignment
-			l.Groups, l.Size = append(l.Groups, group), group.Offset
+			l.Groups = append(l.Groups, group)
+			l.Size = group.Offset
 		}
 		l.offsets[p.Name] = l.Size
 		l.Size += p.Rows * p.Cols
@@ -77,15 +78,24 @@ func (l *Layout) Bind(flat *kernel.Tensor, network *model.Network) map[*op.Node]
 // Upload copies weights into a flat tensor.
 func (l *Layout) Upload(device kernel.Device, flat *kernel.Tensor, weights model.Weights) error {
 	for _, p := range l.parameters {
-		data := weights[p.Name].Data
-		if len(data) != p.Rows*p.Cols {
-			return fmt.Errorf("%s has %d weights, not %d", p.Name, len(data), p.Rows*p.Cols)
+		data, err := valuesOf(weights, p)
+		if err != nil {
+			return err
 		}
 		if err := device.Upload(l.Part(flat, p), kernel.Bytes(data)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// valuesOf returns a parameter's weights, if there are as many as it declares.
+func valuesOf(weights model.Weights, p model.Parameter) ([]float32, error) {
+	data := weights[p.Name].Data
+	if len(data) != p.Rows*p.Cols {
+		return nil, fmt.Errorf("%s has %d weights, not %d", p.Name, len(data), p.Rows*p.Cols)
+	}
+	return data, nil
 }
 
 // Download copies weights out of a flat tensor.

@@ -26,7 +26,9 @@ const (
 	toyB
 )
 
-var toyClasses = []int32{subword.ClassEnd, subword.ClassNever, subword.ClassBlank, subword.ClassVisible, subword.ClassVisible}
+var toyClasses = []int32{
+	subword.ClassEnd, subword.ClassNever, subword.ClassBlank, subword.ClassVisible, subword.ClassVisible,
+}
 
 // toy is a model whose probabilities are a hash of the source and the prefix.
 type toy struct {
