@@ -59,6 +59,15 @@ func TestTrainFailsUnlessTheModelLearns(t *testing.T) {
 	}
 }
 
+// At the start, the gradient of its attention's queries is so small that Muon's epsilon counts.
+func TestVerifyPassesARecurrentModel(t *testing.T) {
+	o := small(t, "")
+	o.Preset = "gru-small"
+	if _, err := Verify(t.Context(), cpu.New(2), cpu.New(1), o); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestVerifyNamesWhatIsWrong(t *testing.T) {
 	o := small(t, "")
 	if _, err := Verify(t.Context(), cpu.New(2), cpu.New(1), o); err != nil {

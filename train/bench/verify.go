@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
@@ -30,21 +31,47 @@ type Difference struct {
 }
 
 // tolerance bounds the shares of an [Agreement].
-type tolerance struct{ loss, gradient, adam, muon float64 }
+type tolerance struct {
+	loss, gradient, adam, muon float64
+	halves                     bool
+}
 
 var (
 	inFloat32 = tolerance{loss: 1e-4, gradient: 0.01, adam: 0.01, muon: 0.01}
-	// Muon works in half precision too, and magnifies its own rounding where a gradient has few large directions.
-	inHalves = tolerance{loss: 2e-3, gradient: 0.15, adam: 0.01, muon: 0.5}
+	inHalves  = tolerance{loss: 2e-3, gradient: 0.15, adam: 0.01, muon: 0.2, halves: true}
 )
 
-func (t tolerance) ofGradient(model.Role) float64 { return t.gradient }
+// bound gives the share by which a matrix may differ, of its own size or else of a least root mean square.
+type bound func(p model.Parameter) (share, least float64)
 
-func (t tolerance) ofUpdate(role model.Role) float64 {
-	if role == model.Projection {
-		return t.muon
+// ofGradients lets no bias count as less than a hundredth of the median one. The terms of some,
+// such as that of a recurrent model's keys, all but cancel and leave their rounding.
+func (t tolerance) ofGradients(parameters []model.Parameter, want model.Weights) bound {
+	var sizes []float64
+	for _, p := range parameters {
+		if p.Role == model.Bias {
+			sizes = append(sizes, rootMeanSquare(want[p.Name].Data))
+		}
 	}
-	return t.adam
+	slices.Sort(sizes)
+	return func(p model.Parameter) (share, least float64) {
+		if p.Role == model.Bias {
+			least = sizes[len(sizes)/2] / 100
+		}
+		return t.gradient, least
+	}
+}
+
+// ofUpdate measures Muon in half precision against a step of full rank. It magnifies its own
+// rounding in every direction, however few of them the gradient has.
+func (t tolerance) ofUpdate(p model.Parameter) (share, least float64) {
+	switch {
+	case p.Role != model.Projection:
+		return t.adam, 0
+	case t.halves:
+		return t.muon, muonRate / math.Sqrt(float64(p.Cols))
+	}
+	return t.muon, 0
 }
 
 // Verify takes one update of the default optimizer on a real batch, and compares each weight
@@ -84,12 +111,13 @@ func (w *workload) verify(device, reference engine.Device, allowed tolerance) (A
 	a := Agreement{Subject: w.subject(device.Name()), Tokens: batch.TargetTokens()}
 	var lossErr, gradientErr, updateErr error
 	gotLoss, wantLoss := got["status"].Data[kernel.StatusLossSum], want["status"].Data[kernel.StatusLossSum]
-	a.Loss = float32(distance([]float32{gotLoss}, []float32{wantLoss}))
+	a.Loss = float32(distance([]float32{gotLoss}, []float32{wantLoss}, 0))
 	if !(float64(a.Loss) <= allowed.loss) {
 		lossErr = fmt.Errorf("the loss is %g, not %g", gotLoss, wantLoss)
 	}
-	a.Gradient, gradientErr = w.compare("gradient", allowed.ofGradient,
-		layout.Split(gradients), layout.Split(gradientsIn(want, layout)))
+	wantGradients := layout.Split(gradientsIn(want, layout))
+	a.Gradient, gradientErr = w.compare("gradient", allowed.ofGradients(w.model.Declared(), wantGradients),
+		layout.Split(gradients), wantGradients)
 	a.Update, updateErr = w.compare("update", allowed.ofUpdate,
 		w.change(layout.Split(got["weights"].Data)), w.change(layout.Split(wantWeights)))
 	return a, errors.Join(lossErr, gradientErr, updateErr)
@@ -142,7 +170,10 @@ func (w *workload) updateBy(device engine.Device, gradients []float32, layout *w
 	}
 	for i, group := range layout.Groups {
 		momentum, first, second := moments(state, i)
-		copy(momentum, gradients[group.Offset:]) // Muon takes only its direction
+		for j := range momentum { // which decays twice on its way into Nesterov's direction
+			const beta = 0.95
+			momentum[j] = gradients[group.Offset+j] * ((1 + beta) / (beta * beta))
+		}
 		for j := range first {
 			g := gradients[group.Offset+j]
 			first[j], second[j] = g*float32(1/betas[0]-1), g*g*float32(1/betas[1]-1)
@@ -171,10 +202,9 @@ func (w *workload) change(updated model.Weights) model.Weights {
 
 // compare returns the greatest difference, and an error for each one beyond the tolerance. Stacked
 // projections are taken singly, since the gradient of the values would hide that of the queries.
-func (w *workload) compare(
-	what string, allowed func(model.Role) float64, got, want model.Weights,
-) (worst Difference, err error) {
+func (w *workload) compare(what string, boundOf bound, got, want model.Weights) (worst Difference, err error) {
 	for _, p := range w.model.Declared() {
+		allowed, least := boundOf(p)
 		parts := max(1, p.Stacked)
 		size := p.Rows * p.Cols / parts
 		for part := range parts {
@@ -182,8 +212,8 @@ func (w *workload) compare(
 			if parts > 1 {
 				name = fmt.Sprintf("%s[%d]", name, part)
 			}
-			share := distance(got[p.Name].Data[part*size:][:size], want[p.Name].Data[part*size:][:size])
-			if !(share <= allowed(p.Role)) {
+			share := distance(got[p.Name].Data[part*size:][:size], want[p.Name].Data[part*size:][:size], least)
+			if !(share <= allowed) {
 				err = errors.Join(err, fmt.Errorf("the %s of %s is off by %.2g of its norm", what, name, share))
 			}
 			if share > float64(worst.Share) {
@@ -194,15 +224,23 @@ func (w *workload) compare(
 	return worst, err
 }
 
-// distance returns the norm of a difference, as a share of the norm of want.
-func distance(got, want []float32) float64 {
-	var squares, difference float64
+// distance returns the root mean square of a difference, as a share of that of want or else of least.
+func distance(got, want []float32, least float64) float64 {
+	difference := slices.Clone(got)
 	for i, value := range want {
-		d := float64(got[i]) - float64(value)
-		squares, difference = squares+float64(value)*float64(value), difference+d*d
+		difference[i] -= value
 	}
-	if difference == 0 {
+	size := rootMeanSquare(difference)
+	if size == 0 {
 		return 0
 	}
-	return math.Sqrt(difference / squares)
+	return size / max(least, rootMeanSquare(want))
+}
+
+func rootMeanSquare(values []float32) float64 {
+	var squares float64
+	for _, value := range values {
+		squares += float64(value) * float64(value)
+	}
+	return math.Sqrt(squares / float64(len(values)))
 }

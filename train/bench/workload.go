@@ -106,13 +106,15 @@ func (w *workload) subject(device string) Subject {
 	return Subject{w.Preset, device, w.model.Parameters(), w.model.Vocabulary}
 }
 
+const muonRate = 1e-3
+
 var betas = [2]float64{0.9, 0.98}
 
 func (w *workload) newLearner(device engine.Device) (*learn.Learner, error) {
 	return learn.New(device, w.model, learn.Options{
 		Seed: 1, Regularization: model.Regularization{Dropout: 0.1, LabelSmoothing: 0.1},
 		Optimizer: learn.Optimizer{
-			Name: w.Optimizer, LearningRate: 1e-4, MuonLearningRate: 1e-3, Betas: betas, WeightDecay: 0.01, ClipNorm: 1,
+			Name: w.Optimizer, LearningRate: 1e-4, MuonLearningRate: muonRate, Betas: betas, WeightDecay: 0.01, ClipNorm: 1,
 		},
 	}, w.Tokens)
 }
