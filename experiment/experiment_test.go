@@ -139,33 +139,39 @@ func TestLockedAndOutgrownRunsHoldBackTheComparison(t *testing.T) {
 		t.Error("the last run wrote no comparison")
 	}
 	longer := load(t, "e.yaml", "out", "train.max_steps=5")
-	if longer.Only = 1; mustRun(t, longer) != nil {
+	longer.Only = 1
+	if mustRun(t, longer) != nil {
 		t.Error("runs of two budgets were compared")
 	}
 }
 
 func TestFiguresAreThoseOfTheScorer(t *testing.T) {
 	workIn(t, base+"variants: [{name: a}, {name: b, set: {train.max_steps: 30}}, {name: c, set: {score.lowercase: true}}]")
-	score := func(seed int) []eval.Result {
+	score := func(seed int) (chrf []eval.Estimate) {
 		file := func(variant string) string {
 			return fmt.Sprintf("out/%s/seed-%d/translations/test.en-it.direct.txt", variant, seed)
 		}
 		report, err := eval.CompareFiles([]string{file("a"), file("b")}, []string{"test.it"}, nil, eval.Options{Seed: 1})
 		must(t, err)
-		return report.Systems
+		for _, system := range report.Systems {
+			chrf = append(chrf, system.Scores.Of(eval.KeyChrF))
+		}
+		return chrf
 	}
 	systems, first := mustRun(t, load(t, "e.yaml", "out")).Tests[0].Systems, score(1)
-	if got := systems[1].Cells[0].ChrF; got.Mean != first[1].Scores.Of(eval.KeyChrF).Score || *got.PValue != *first[1].Scores.Of(eval.KeyChrF).PValue || got.Spread != nil {
-		t.Errorf("got %+v, want %+v", got, first[1].Scores.Of(eval.KeyChrF))
+	got := systems[1].Cells[0].Scores.Of(eval.KeyChrF)
+	if got.Mean != first[1].Score || *got.PValue != *first[1].PValue || got.Spread != nil {
+		t.Errorf("got %+v, want %+v", got, first[1])
 	}
-	if systems[2].Cells[0].ChrF.PValue != nil {
+	if systems[2].Cells[0].Scores.Of(eval.KeyChrF).PValue != nil {
 		t.Error("scores of unlike signatures were tested")
 	}
 	b, second := mustRun(t, load(t, "e.yaml", "out", "seeds=[1, 7]")).Tests[0].Systems[1], score(7)
-	x, y := first[1].Scores.Of(eval.KeyChrF).Score, second[1].Scores.Of(eval.KeyChrF).Score
+	x, y := first[1].Score, second[1].Score
 	for name, pair := range map[string][2]float64{
-		"mean": {b.Mean.ChrF.Mean, (x + y) / 2}, "spread": {*b.Mean.ChrF.Spread, math.Abs(x-y) / math.Sqrt2},
-		"gain": {b.Gain.ChrF.Mean, (x + y - first[0].Scores.Of(eval.KeyChrF).Score - second[0].Scores.Of(eval.KeyChrF).Score) / 2},
+		"mean":   {b.Mean.Of(eval.KeyChrF).Mean, (x + y) / 2},
+		"spread": {*b.Mean.Of(eval.KeyChrF).Spread, math.Abs(x-y) / math.Sqrt2},
+		"gain":   {b.Gain.Of(eval.KeyChrF).Mean, (x + y - first[0].Score - second[0].Score) / 2},
 	} {
 		if math.Abs(pair[0]-pair[1]) > 1e-9 || pair[1] == 0 {
 			t.Errorf("%s: got %g, want %g", name, pair[0], pair[1])
@@ -194,39 +200,40 @@ rows: [{variants: ["-a|b"]}, {name: "=1+1", variants: ["-a|b"]}, {name: " @x,\n<
 func TestMistakes(t *testing.T) {
 	workIn(t, "")
 	const two = base + "variants: [{name: a}, {name: b, set: {directions: [it>en]}}]\n"
-	for text, want := range map[string]string{
-		base + "varaints: []":                                      `e.yaml:9: unknown key "varaints" .*did you mean variants\?`,
-		two + "model: {}":                                          `e.yaml:10: .*belong under base`,
-		base + "  dropuot: 1\nvariants: [{name: a}]":               `e.yaml:9: unknown key "dropuot"`,
-		base + "variants:\n- {name: a, sett: {}}":                  `e.yaml:10: .*did you mean set\?`,
-		base + "variants:\n- {name: a, set: {model.dropuot: 1}}":   `e.yaml:10: .*did you mean dropout\?`,
-		base + "variants:\n- {name: a, set: [model.dropout=2]}":    `e.yaml:10: .*out of range`,
-		base + "variants:\n- {name: a, set: 3}":                    `e.yaml:10: set takes keys`,
-		base + "variants:\n- {name: a, set: {seed: 3}}":            `e.yaml:10: .*under seeds`,
-		base + "variants:\n- {name: a, set: {directions: en>fr}}":  `e.yaml:10: .*no training corpus has en>fr`,
-		base + "variants:\n- {name: a, set: {data.test: []}}":      `e.yaml:10: .*lists no set`,
-		base + "variants:\n- {set: {bpe.size: 1, bpe: {size: 2}}}": `e.yaml:10: duplicate key bpe.size`,
-		base + "variants:\n- {set: {}}":                            `e.yaml:10: .*needs a name`,
-		base + "variants: [{name: ../a}]":                          `e.yaml:9: .*that of a folder`,
-		base + "variants: [{name: ..}]":                            `that of a folder`,
-		base + "variants: [{name: /a}]":                            `that of a folder`,
-		base + "variants: [{name: comparison.md}]":                 `own files`,
-		base + "variants: [{name: a}, {name: A}]":                  `two variants`,
-		base:                    `no variants`,
-		"variants: [{name: a}]": `no base`,
-		"base: nowhere.yaml\nvariants: [{name: a}]":   `e.yaml:1: base: .*no such file`,
-		"base: e.yaml\nvariants: [{name: a}]":         `e.yaml:1: base: .*not one run`,
-		"seed: 1":                                     `no experiment`,
-		two + "seeds: 3":                              `e.yaml:10: seeds takes a list`,
-		two + "seeds: [1, 1]":                         `e.yaml:10: .*different numbers`,
-		two + "rows: [{variants: [c]}]":               `e.yaml:10: .*no variant is named "c"; choose from a, b`,
-		two + "rows: [{variants: [a], route: pivot}]": `no direction with the route pivot`,
-		two + "rows: [{variants: [a, b], pivot: it}]": `no direction leads through it`,
-		base + "variants: [{name: a}, {name: b}]\nrows: [{variants: [a, b]}]": `en>it in more than one way`,
+	for _, test := range []struct{ text, want string }{
+		{base + "varaints: []", `e.yaml:9: unknown key "varaints" .*did you mean variants\?`},
+		{two + "model: {}", `e.yaml:10: .*belong under base`},
+		{base + "  dropuot: 1\nvariants: [{name: a}]", `e.yaml:9: unknown key "dropuot"`},
+		{base + "variants:\n- {name: a, sett: {}}", `e.yaml:10: .*did you mean set\?`},
+		{base + "variants:\n- {name: a, set: {model.dropuot: 1}}", `e.yaml:10: .*did you mean dropout\?`},
+		{base + "variants:\n- {name: a, set: [model.dropout=2]}", `e.yaml:10: .*out of range`},
+		{base + "variants:\n- {name: a, set: 3}", `e.yaml:10: set takes keys`},
+		{base + "variants:\n- {name: a, set: {seed: 3}}", `e.yaml:10: .*under seeds`},
+		{base + "variants:\n- {name: a, set: {directions: en>fr}}", `e.yaml:10: .*no training corpus has en>fr`},
+		{base + "variants:\n- {name: a, set: {data.test: []}}", `e.yaml:10: .*lists no set`},
+		{base + "variants:\n- {set: {bpe.size: 1, bpe: {size: 2}}}", `e.yaml:10: duplicate key bpe.size`},
+		{base + "variants:\n- {set: {}}", `e.yaml:10: .*needs a name`},
+		{base + "variants: [{name: ../a}]", `e.yaml:9: .*that of a folder`},
+		{base + "variants: [{name: ..}]", `that of a folder`},
+		{base + "variants: [{name: /a}]", `that of a folder`},
+		{base + "variants: [{name: comparison.md}]", `own files`},
+		{base + "variants: [{name: a}, {name: A}]", `two variants`},
+		{base, `no variants`},
+		{"variants: [{name: a}]", `no base`},
+		{"base: nowhere.yaml\nvariants: [{name: a}]", `e.yaml:1: base: .*no such file`},
+		{"base: e.yaml\nvariants: [{name: a}]", `e.yaml:1: base: .*not one run`},
+		{"seed: 1", `no experiment`},
+		{two + "seeds: 3", `e.yaml:10: seeds takes a list`},
+		{two + "seeds: [1, 1]", `e.yaml:10: .*different numbers`},
+		{two + "rows: [{variants: [c]}]", `e.yaml:10: .*no variant is named "c"; choose from a, b`},
+		{two + "rows: [{variants: [a], route: pivot}]", `no direction with the route pivot`},
+		{two + "rows: [{variants: [a, b], pivot: it}]", `no direction leads through it`},
+		{base + "variants: [{name: a}, {name: b}]\nrows: [{variants: [a, b]}]", `en>it in more than one way`},
 	} {
-		must(t, os.WriteFile("e.yaml", []byte(text), 0o666))
-		if _, err := experiment.Load("e.yaml", nil, ""); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
-			t.Errorf("%q:\n got %v\nwant %s", strings.TrimPrefix(text, base), err, want)
+		must(t, os.WriteFile("e.yaml", []byte(test.text), 0o666))
+		_, err := experiment.Load("e.yaml", nil, "")
+		if err == nil || !regexp.MustCompile(test.want).MatchString(err.Error()) {
+			t.Errorf("%q:\n got %v\nwant %s", strings.TrimPrefix(test.text, base), err, test.want)
 		}
 	}
 }
@@ -263,7 +270,8 @@ func iwsltArchive(t *testing.T) []byte {
 					lines = fmt.Appendf(lines, set.line, s.Text(language))
 				}
 				text := fmt.Appendf(nil, set.document, lines)
-				must(t, archive.WriteHeader(&tar.Header{Name: "DeEnItNlRo-DeEnItNlRo/" + fmt.Sprintf(set.name, pair, language), Size: int64(len(text))}))
+				name := "DeEnItNlRo-DeEnItNlRo/" + fmt.Sprintf(set.name, pair, language)
+				must(t, archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(text))}))
 				_, err := archive.Write(text)
 				must(t, err)
 			}
@@ -280,23 +288,29 @@ func TestTheIWSLTRecipeFromDownloadToTable(t *testing.T) {
 	archive := iwsltArchive(t)
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1); r.URL.Path != "/"+name {
+		requests.Add(1)
+		if r.URL.Path != "/"+name {
 			t.Errorf("asked for %s", r.URL)
 		}
 		_, _ = w.Write(archive)
 	}))
 	defer server.Close()
-	sets := []string{"data.root=" + server.URL, "model={width: 8, state: 8}", "train.max_steps=2", "translate={beam: 2, max_length_ratio: 0.1}"}
-	if _, err := experiment.Run(t.Context(), load(t, "iwslt17-paper", "out", sets...)); err == nil || !strings.Contains(err.Error(), "checksum") {
+	sets := []string{
+		"data.root=" + server.URL, "model={width: 8, state: 8}", "train.max_steps=2",
+		"translate={beam: 2, max_length_ratio: 0.1}",
+	}
+	_, err := experiment.Run(t.Context(), load(t, "iwslt17-paper", "out", sets...))
+	if err == nil || !strings.Contains(err.Error(), "checksum") {
 		t.Fatalf("another archive than the published one gave %v", err)
 	}
-	o := load(t, "iwslt17-paper", "out", append(sets, fmt.Sprintf("data.checksums=[{path: %s, sha256: %x}]", name, sha256.Sum256(archive)))...)
+	checksum := fmt.Sprintf("data.checksums=[{path: %s, sha256: %x}]", name, sha256.Sum256(archive))
+	o := load(t, "iwslt17-paper", "out", append(sets, checksum)...)
 	c := mustRun(t, o)
 	var shape []string
 	for _, table := range c.Tests {
 		shape = append(shape, table.Name)
 		for _, s := range table.Systems {
-			shape = append(shape, fmt.Sprint(s.Route, len(s.Cells), s.Cells[0].BLEU.PValue != nil))
+			shape = append(shape, fmt.Sprint(s.Route, len(s.Cells), s.Cells[0].Scores.Of(eval.KeyBLEU).PValue != nil))
 		}
 	}
 	const rows = "direct6 false,direct6 true,direct4 true,pivot2 true,pivot2 true,zero-shot2 true"

@@ -75,7 +75,8 @@ func TestTheSchemaAgreesWithTolk(t *testing.T) {
 		"train: {max_epochs: 0}":           false,
 		"train: {checkpoint_every: 1h30m}": true, "train: {checkpoint_every: 50}": true,
 		"train: {checkpoint_every: often}": false,
-		"train: {betas: [0.9]}":            false, "score: {lowercase: yes}": true, "score: {lowercase: 2}": false, "bpe:": true,
+		"train: {betas: [0.9]}":            false, "score: {lowercase: yes}": true, "score: {lowercase: 2}": false,
+		"bpe:": true,
 	} {
 		if err := os.WriteFile(path, []byte(corpus+text), 0o666); err != nil {
 			t.Fatal(err)

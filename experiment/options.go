@@ -1,5 +1,6 @@
 // Package experiment trains variants of a run over several seeds, and compares them.
 //
+// [Load] reads an experiment's YAML: a base configuration, seeds, and what each variant changes.
 // Each run is an ordinary run folder, FOLDER/VARIANT/seed-N, and those folders are all that
 // training needs. So [Run] continues where it stopped, and any number of processes may work on one
 // experiment: a run's lock gives it to one of them, and whichever finds every run finished writes
@@ -18,6 +19,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/train"
@@ -37,7 +39,7 @@ var ownName = regexp.MustCompile(`(?i)^(comparison\..*|report(\..*)?\.html)$`)
 // longestName is in bytes, and leaves a variant's name fit for any file system.
 const longestName = 200
 
-// Options describes an experiment. Set Folder, then add the variants, then any rows.
+// Options describes an experiment. [Load] makes one; or set Folder, then add the variants, then any rows.
 type Options struct {
 	Folder string
 	// Only, unless zero, trains just that run, as [Options.List] numbers them.
@@ -66,13 +68,19 @@ type variant struct {
 	trained, inherited []lang.Direction
 }
 
+func (v *variant) metrics() eval.Settings {
+	bleu := v.Runs[0].BLEU
+	return eval.Settings{Tokenizer: bleu.Tokenizer, Lowercase: bleu.Lowercase}
+}
+
 // AddVariant checks a variant and adds it.
 func (o *Options) AddVariant(v Variant) error {
 	if err := o.checkName(v.Name); err != nil {
 		return err
 	}
 	sameSeed := func(a, b run.Options) bool { return a.Seed == b.Seed }
-	if len(v.Runs) == 0 || len(o.variants) > 0 && !slices.EqualFunc(v.Runs, o.variants[0].Runs, sameSeed) {
+	otherSeeds := len(o.variants) > 0 && !slices.EqualFunc(v.Runs, o.variants[0].Runs, sameSeed)
+	if len(v.Runs) == 0 || otherSeeds {
 		return fmt.Errorf("%s needs one run for each seed of the experiment", v.Name)
 	}
 	trained, inherited, err := v.Runs[0].DataWithBase().PlannedDirections()
@@ -90,13 +98,16 @@ func (o *Options) AddVariant(v Variant) error {
 func seedFolder(seed uint64) string { return fmt.Sprintf("seed-%d", seed) }
 
 func (o *Options) checkName(name string) error {
+	hasOddSigns := strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl)
+	fitsFolder := filepath.IsLocal(name) && !strings.HasPrefix(name, ".") && !hasOddSigns
 	switch {
 	case strings.TrimSpace(name) == "":
 		return errors.New("each variant needs a name")
 	case len(name) > longestName:
 		return fmt.Errorf("the name %.40q... has more than %d bytes; shorten it", name, longestName)
-	case !filepath.IsLocal(name) || name[0] == '.' || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("the name %q cannot be that of a folder; leave out slashes, control characters and a leading dot", name)
+	case !fitsFolder:
+		const advice = "leave out slashes, control characters and a leading dot"
+		return fmt.Errorf("the name %q cannot be that of a folder; %s", name, advice)
 	case ownName.MatchString(name):
 		return fmt.Errorf("names like %s are those of the experiment's own files; choose another", name)
 	case slices.ContainsFunc(o.variants, func(v *variant) bool { return strings.EqualFold(v.Name, name) }):

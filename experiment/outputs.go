@@ -2,19 +2,14 @@ package experiment
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tolk-mt/tolk/data"
-	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/lang"
-	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/translate"
 )
@@ -56,66 +51,83 @@ func (g *gatherer) outputs(ctx context.Context, r row, s source, seed int) ([]ou
 	if s.second != nil {
 		return g.chainOutputs(ctx, s, r.Pivot, seed)
 	}
-	current := s.first.Runs[seed]
+	dir := s.first.Runs[seed].Folder
 	var outputs []output
-	for _, set := range g.sets[current.Folder] {
+	for _, set := range g.sets[dir] {
 		if set.Direction != s.direction {
 			continue
 		}
-		tests := g.results[current.Folder].Tests
-		withdrew := len(g.withdrawn(current.Folder)) > 0
-		if withdrew && !slices.ContainsFunc(tests, func(t run.SetScore) bool { return t.Direction == set.Direction }) {
-			return nil, errWithdrawn
-		}
-		route, err := g.route(current.Folder, r, set.Direction)
+		out, err := g.storedOutput(dir, r, set)
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(tests, func(t run.SetScore) bool {
-			return t.Name == set.Name && t.Direction == set.Direction && t.Route == route
-		})
-		if i < 0 && withdrew {
-			return nil, errWithdrawn
-		}
-		var lines []string
-		err = fmt.Errorf("%s has no score for %s %s", current.Folder, set.Name, set.Direction)
-		if i >= 0 {
-			lines, err = readTranslation(filepath.Join(current.Folder, tests[i].TranslationFile()), set)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%w; delete that run's results.json, and the same command scores it again", err)
-		}
-		outputs = append(outputs, output{set, lines, tests[i].WrongLanguage})
+		outputs = append(outputs, out)
 	}
 	return outputs, nil
+}
+
+// storedOutput reads the translation that a run made of a test set by a row's route.
+func (g *gatherer) storedOutput(dir string, r row, set data.Set) (output, error) {
+	const remedy = "delete that run's results.json, and the same command scores it again"
+	withdrew := len(g.withdrawn(dir)) > 0
+	routes := g.scoredRoutes(dir, set.Direction)
+	if withdrew && len(routes) == 0 {
+		return output{}, errWithdrawn
+	}
+	route := r.Route
+	hadRounds := len(g.results[dir].Rounds) > 0
+	if hadRounds && !slices.Contains(routes, route) {
+		var err error
+		route, err = g.ownRoute(dir, r, set.Direction)
+		if err != nil {
+			return output{}, err
+		}
+	}
+
+	for _, score := range g.results[dir].Tests {
+		if score.Name != set.Name || score.Direction != set.Direction || score.Route != route {
+			continue
+		}
+		lines, err := readTranslation(filepath.Join(dir, score.TranslationFile()), set)
+		if err != nil {
+			return output{}, fmt.Errorf("%w; %s", err, remedy)
+		}
+		return output{set, lines, score.WrongLanguage}, nil
+	}
+	if withdrew {
+		return output{}, errWithdrawn
+	}
+	return output{}, fmt.Errorf("%s has no score for %s %s; %s", dir, set.Name, set.Direction, remedy)
+}
+
+// scoredRoutes returns those by which a run was tested in a direction.
+func (g *gatherer) scoredRoutes(dir string, d lang.Direction) []lang.Route {
+	var routes []lang.Route
+	for _, score := range g.results[dir].Tests {
+		if score.Direction == d {
+			routes = append(routes, score.Route)
+		}
+	}
+	return routes
 }
 
 // errWithdrawn says that a fine-tuned model lacks a direction that it was meant to have.
 var errWithdrawn = errors.New("a model did not learn it, or forgot it")
 
-func (g *gatherer) withdrawn(current string) []lang.Direction {
-	return slices.Concat(g.results[current].Unlearned, g.results[current].Forgotten)
+func (g *gatherer) withdrawn(dir string) []lang.Direction {
+	return slices.Concat(g.results[dir].Unlearned, g.results[dir].Forgotten)
 }
 
-func (g *gatherer) lacks(current, from, to string) bool {
-	return slices.ContainsFunc(g.withdrawn(current), func(d lang.Direction) bool {
-		return sameLanguages(d, lang.Direction{From: from, To: to})
-	})
-}
-
-// route is the row's, unless back-translation did not give the kept model that route. It is then the model's own choice.
-func (g *gatherer) route(current string, r row, d lang.Direction) (lang.Route, error) {
-	results := g.results[current]
-	if len(results.Rounds) == 0 || slices.ContainsFunc(results.Tests, func(t run.SetScore) bool { return t.Direction == d && t.Route == r.Route }) {
-		return r.Route, nil
-	}
-	translator, err := g.OpenModels(current)
+// ownRoute is the choice of a kept model, to which back-translation did not give the row's route.
+func (g *gatherer) ownRoute(dir string, r row, d lang.Direction) (lang.Route, error) {
+	translator, err := g.OpenModels(dir)
 	if err != nil {
 		return "", err
 	}
 	route, err := translator.Route(translate.Options{From: d.From, To: d.To})
 	if err == nil {
-		g.Progress.Printf("%s kept a model without synthetic pairs for %s, so the row %s shows its %s route", current, d, r.Name, route.Kind)
+		g.Progress.Printf("%s kept a model without synthetic pairs for %s, so the row %s shows its %s route",
+			dir, d, r.Name, route.Kind)
 	}
 	return route.Kind, errors.Join(err, translator.Close())
 }
@@ -126,79 +138,4 @@ func readTranslation(path string, set data.Set) ([]string, error) {
 		err = fmt.Errorf("%s has %d lines, not %d", path, len(lines), len(set.Sources))
 	}
 	return lines, err
-}
-
-// testFiles names the test sets of a chain, which are those of its first variant.
-func (s source) testFiles(seed int) data.Options {
-	return s.first.Runs[seed].Data.TestFiles([]lang.Direction{s.direction})
-}
-
-// chainOutputs keeps each translation under a hash of the two models and the text, so that it is made once.
-func (g *gatherer) chainOutputs(ctx context.Context, s source, pivot string, seed int) ([]output, error) {
-	files := s.testFiles(seed)
-	files.Pinned.Files = &g.pins.files
-	sets, err := data.TestSets(ctx, files)
-	if err != nil {
-		return nil, err
-	}
-	first, second := s.first.Runs[seed], s.second.Runs[seed]
-	if g.lacks(first.Folder, s.direction.From, pivot) || g.lacks(second.Folder, pivot, s.direction.To) {
-		return nil, errWithdrawn
-	}
-	models, err := hashModels(first.Folder, second.Folder)
-	if err != nil {
-		return nil, err
-	}
-	var outputs []output
-	for _, set := range sets {
-		key := sha256.Sum256(fmt.Appendf(nil, "%x %q %q", models, pivot, set.Sources))
-		name := fmt.Sprintf("%s.%s-%s.%.6x.txt", set.Name, set.Direction.From, set.Direction.To, key)
-		path := filepath.Join(g.Folder, pivotsFolder, seedFolder(first.Seed), name)
-		lines, err := readTranslation(path, set)
-		if err != nil {
-			g.Progress.Printf("translating %s %s through %s and %s, seed %d", set.Name, set.Direction, s.first.Name, s.second.Name, first.Seed)
-			if lines, err = g.translateChain(ctx, first.Folder, second.Folder, pivot, set); err != nil {
-				return nil, err
-			}
-			if err := writeLines(path, lines); err != nil {
-				return nil, err
-			}
-		}
-		outputs = append(outputs, output{Set: set, lines: lines})
-	}
-	return outputs, nil
-}
-
-func hashModels(runs ...string) ([]byte, error) {
-	hash := sha256.New()
-	for _, current := range runs {
-		for _, name := range []string{model.ConfigFile, model.WeightsFile} {
-			content, err := os.ReadFile(filepath.Join(translate.ModelDir(current), name))
-			if err != nil {
-				return nil, err
-			}
-			hash.Write(content)
-		}
-	}
-	return hash.Sum(nil), nil
-}
-
-func (g *gatherer) translateChain(ctx context.Context, first, second, pivot string, set data.Set) (lines []string, err error) {
-	var chain translate.Chain
-	if chain.First, err = g.OpenModels(first); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, chain.First.Close()) }()
-	if chain.Second, err = g.OpenModels(second); err != nil {
-		return nil, err
-	}
-	lines, err = chain.Translate(ctx, set.Sources, translate.Options{From: set.Direction.From, To: set.Direction.To, Pivot: pivot})
-	return lines, errors.Join(err, chain.Second.Close())
-}
-
-func writeLines(path string, lines []string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(path, []byte(strings.Join(lines, "\n")+"\n"))
 }

@@ -6,10 +6,8 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/run/report/layout"
 )
@@ -170,27 +168,6 @@ func (p *page) states() layout.Section {
 		t.Rows = append(t.Rows, []string{shown.label, shown.state(), active})
 	}
 	return layout.Section{Title: "Progress", Folded: p.finished() == p.planned, Tables: []layout.Table{t}}
-}
-
-func (c *Comparison) section() layout.Section {
-	intervals := layout.Section{
-		Title: "95% intervals", Folded: true,
-		Note: fmt.Sprintf("From %s resamples of the test lines, with each line's counts summed over the seeds.", layout.Count(eval.Resamples)),
-	}
-	for _, t := range c.Tests {
-		for m := range metricCount {
-			intervals.Tables = append(intervals.Tables, t.intervals(m))
-		}
-	}
-	section := layout.Section{
-		Title: "Test scores", Note: strings.Join(c.notes(layout.OneLine), " "),
-		Tables: c.tables(), Sections: []layout.Section{intervals},
-	}
-	for _, s := range c.signatures() {
-		last := &section.Tables[len(section.Tables)-1]
-		last.Notes = append(last.Notes, s.Name+": "+s.Value)
-	}
-	return section
 }
 
 // details shows the first run of each variant in full. It links from a page in the given folder to all of them.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tolk-mt/tolk/data/synthetic"
+	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/run"
@@ -49,7 +50,7 @@ func TestAllRunsHaveOneHeldOutTestSet(t *testing.T) {
 	last.Only = 4
 	mustRun(t, last)
 	c := mustRun(t, load(t, "e.yaml", "out"))
-	if c.Tests[0].Systems[1].Cells[0].ChrF.PValue == nil {
+	if c.Tests[0].Systems[1].Cells[0].Scores.Of(eval.KeyChrF).PValue == nil {
 		t.Error("the variants were not tested against each other")
 	}
 	want := read(t, "out/a/seed-1/held-out/test.x.it")

@@ -1,63 +1,17 @@
 package experiment
 
 import (
-	"encoding/csv"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tolk-mt/tolk/eval"
-	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
 // significant is the p-value below which Markdown marks a score.
 const significant = 0.05
-
-// JSON returns the comparison in full.
-func (c *Comparison) JSON() (string, error) {
-	var text strings.Builder
-	err := textio.NewJSONEncoder(&text, "  ").Encode(c)
-	return text.String(), err
-}
-
-// files returns the content of the comparison's files, by extension.
-func (c *Comparison) files() (map[string]string, error) {
-	encoded, err := c.JSON()
-	return map[string]string{".md": c.Markdown(), ".csv": c.CSV(), ".json": encoded}, err
-}
-
-// readComparison returns nil if there is none.
-func readComparison(file string) (*Comparison, error) {
-	content, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	c := &Comparison{}
-	switch err := json.Unmarshal(content, c); {
-	case c.Version > comparisonVersion:
-		return nil, fmt.Errorf("%s was written by a newer tolk; update tolk", file)
-	case err != nil || c.Version != comparisonVersion || !c.whole():
-		return nil, fmt.Errorf("%s is damaged; the experiment's command writes it again", file)
-	}
-	return c, nil
-}
-
-// whole reports whether no list has a null in it.
-func (c *Comparison) whole() bool {
-	hasNull := func(s *System) bool { return s == nil || slices.Contains(s.Cells, nil) }
-	return !slices.ContainsFunc(c.Tests, func(t *Table) bool {
-		return t == nil || slices.ContainsFunc(t.Systems, hasNull)
-	})
-}
 
 // Markdown returns, for each test set, a table of each metric and one of output in the wrong language.
 func (c *Comparison) Markdown() string {
@@ -75,10 +29,11 @@ func (c *Comparison) Markdown() string {
 func (c *Comparison) tables() []layout.Table {
 	var tables []layout.Table
 	for _, t := range c.Tests {
-		for m := range metricCount {
-			tables = append(tables, t.scores(m))
+		for _, metric := range c.metrics() {
+			tables = append(tables, t.scores(metric))
 		}
-		if wrong := t.wrongLanguage(); len(wrong.Rows) > 0 {
+		wrong := t.wrongLanguage()
+		if len(wrong.Rows) > 0 {
 			tables = append(tables, wrong)
 		}
 	}
@@ -118,47 +73,55 @@ func (c *Comparison) notes(escape func(string) string) []string {
 // signatures lists each once, under its metric's name.
 func (c *Comparison) signatures() []layout.Fact {
 	var all []layout.Fact
-	for m, name := range metricNames {
-		for _, t := range c.Tests {
-			for _, s := range t.Systems {
-				for _, cell := range s.Cells {
-					if signature := (layout.Fact{Name: name, Value: cell.metric(m).Signature}); !slices.Contains(all, signature) {
-						all = append(all, signature)
-					}
-				}
+	for _, metric := range c.metrics() {
+		for _, cell := range c.cells() {
+			measure, scored := cell.Scores.Get(metric)
+			signature := layout.Fact{Name: eval.Title(metric), Value: measure.Signature}
+			if scored && !slices.Contains(all, signature) {
+				all = append(all, signature)
 			}
 		}
 	}
 	return all
 }
 
-func (t *Table) scores(m int) layout.Table {
-	table := newTable(metricNames[m]+", "+t.Name, t.Directions, "mean", "gain")
-	for _, s := range t.Systems {
-		cells := s.format(t.Directions, func(c *Cell) string { return c.metric(m).format("%.2f", 1) })
-		gain := ""
-		if s.Gain != nil {
-			gain = s.Gain.metric(m).format("%+.2f", 1)
+func (t *Table) scores(metric string) layout.Table {
+	show := func(scores Scores, verb string) string {
+		if measure, scored := scores.Get(metric); scored {
+			return measure.format(verb, 1)
 		}
-		table.Rows = append(table.Rows, append(cells, s.Mean.metric(m).format("%.2f", 1), gain))
+		return ""
+	}
+	table := newTable(eval.Title(metric)+", "+t.Name, t.Directions, "mean", "gain")
+	for _, s := range t.Systems {
+		cells := s.format(t.Directions, func(c *Cell) string { return show(c.Scores, "%.2f") })
+		table.Rows = append(table.Rows, append(cells, show(s.Mean, "%.2f"), show(s.Gain, "%+.2f")))
 	}
 	return table
 }
 
-func (t *Table) intervals(m int) layout.Table {
-	table := newTable(metricNames[m]+", "+t.Name, t.Directions)
+func (t *Table) intervals(metric string) layout.Table {
+	show := func(c *Cell) string {
+		if measure, scored := c.Scores.Get(metric); scored {
+			return layout.Interval(measure.Interval)
+		}
+		return ""
+	}
+	table := newTable(eval.Title(metric)+", "+t.Name, t.Directions)
 	for _, s := range t.Systems {
-		table.Rows = append(table.Rows, s.format(t.Directions, func(c *Cell) string { return layout.Interval(c.metric(m).Interval) }))
+		table.Rows = append(table.Rows, s.format(t.Directions, show))
 	}
 	return table
 }
 
 // wrongLanguage shows only the systems and directions that were not trained.
 func (t *Table) wrongLanguage() layout.Table {
+	percent := func(c *Cell) string { return c.WrongLanguage.format("%.1f", 100) }
 	table := newTable("% in the wrong language, "+t.Name, t.Directions)
 	for _, s := range t.Systems {
-		if s.Route != lang.Direct && slices.ContainsFunc(s.Cells, func(c *Cell) bool { return c.WrongLanguage != nil }) {
-			table.Rows = append(table.Rows, s.format(t.Directions, func(c *Cell) string { return c.WrongLanguage.format("%.1f", 100) }))
+		measured := slices.ContainsFunc(s.Cells, func(c *Cell) bool { return c.WrongLanguage != nil })
+		if s.Route != lang.Direct && measured {
+			table.Rows = append(table.Rows, s.format(t.Directions, percent))
 		}
 	}
 	return table.WithoutEmptyColumns()
@@ -199,45 +162,23 @@ func newTable(title string, directions []lang.Direction, more ...string) layout.
 	return layout.Table{Header: append(header, more...)}
 }
 
-// CSV returns a record for each test set, system and direction, and one for each system's mean.
-func (c *Comparison) CSV() string {
-	records := [][]string{strings.Fields("test system route direction seeds bleu bleu_spread bleu_p chrf chrf_spread chrf_p wrong_language")}
+func (c *Comparison) section() layout.Section {
+	const method = "From %s resamples of the test lines, with each line's counts summed over the seeds."
+	intervals := layout.Section{
+		Title: "95% intervals", Folded: true, Note: fmt.Sprintf(method, layout.Count(eval.Resamples)),
+	}
 	for _, t := range c.Tests {
-		for _, s := range t.Systems {
-			add := func(direction string, scores Scores, wrong *Measure) {
-				record := []string{csvText(t.Name), csvText(s.Name), string(s.Route), csvText(direction), strconv.Itoa(len(c.Seeds))}
-				for m := range metricCount {
-					measure := scores.metric(m)
-					record = append(record, csvNumber(&measure.Mean), csvNumber(measure.Spread), csvNumber(measure.PValue))
-				}
-				if record = append(record, ""); wrong != nil {
-					record[len(record)-1] = csvNumber(&wrong.Mean)
-				}
-				records = append(records, record)
-			}
-			for _, cell := range s.Cells {
-				add(cell.Direction.String(), cell.Scores, cell.WrongLanguage)
-			}
-			add("mean", s.Mean, nil)
+		for _, metric := range c.metrics() {
+			intervals.Tables = append(intervals.Tables, t.intervals(metric))
 		}
 	}
-	var text strings.Builder
-	_ = csv.NewWriter(&text).WriteAll(records) // a Builder never fails
-	return text.String()
-}
-
-// csvText puts an apostrophe before what a spreadsheet would take for a formula.
-func csvText(name string) string {
-	name = layout.OneLine(name)
-	if strings.IndexAny(strings.TrimSpace(name), "=+-@") == 0 {
-		return "'" + name
+	section := layout.Section{
+		Title: "Test scores", Note: strings.Join(c.notes(layout.OneLine), " "),
+		Tables: c.tables(), Sections: []layout.Section{intervals},
 	}
-	return name
-}
-
-func csvNumber(x *float64) string {
-	if x == nil {
-		return ""
+	for _, s := range c.signatures() {
+		last := &section.Tables[len(section.Tables)-1]
+		last.Notes = append(last.Notes, s.Name+": "+s.Value)
 	}
-	return strconv.FormatFloat(*x, 'f', 4, 64)
+	return section
 }

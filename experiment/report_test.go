@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/progress"
 )
@@ -145,8 +146,9 @@ func TestAnOverlayHasEachRunsRatesScoresAndTime(t *testing.T) {
 	aboveCharts, _, _ := strings.Cut(page, "<svg")
 	for i, name := range map[int]string{0: "slow", 2: "adam"} {
 		cell := c.Tests[0].Systems[i].Cells[0]
+		bleu, chrf := cell.Scores.Of(eval.KeyBLEU), cell.Scores.Of(eval.KeyChrF)
 		const layout = `<td>%s/seed-1</td><td class="number">%.2f</td><td class="number">%.2f</td>`
-		wantText(t, aboveCharts, fmt.Sprintf(layout, name, cell.BLEU.Mean, cell.ChrF.Mean))
+		wantText(t, aboveCharts, fmt.Sprintf(layout, name, bleu.Mean, chrf.Mean))
 	}
 	wantText(t, aboveCharts, "<td>not finished: 4 of 4 updates</td><td>2024-03-01 14:05:09 UTC</td>")
 	wantText(t, reportOf(t, "", "out/fast/seed-1"), "Last active</dt><dd>2024-03-01 14:05:09 UTC")

@@ -51,7 +51,8 @@ func (o *Options) AddRow(given Row) error {
 	switch {
 	case len(r.sources) > 0:
 	case r.Pivot != "":
-		return fmt.Errorf("%s: no direction leads through %s; list a variant that is trained into it and another that is trained out of it", r.Name, r.Pivot)
+		const advice = "list a variant that is trained into it and another that is trained out of it"
+		return fmt.Errorf("%s: no direction leads through %s; %s", r.Name, r.Pivot, advice)
 	default:
 		return fmt.Errorf("%s: its variants have no direction with the route %s", r.Name, r.Route)
 	}
@@ -83,7 +84,8 @@ func (o *Options) find(names []string) ([]*variant, error) {
 
 func newRow(given Row, members []*variant) row {
 	r := row{Row: given}
-	if r.Route = cmp.Or(r.Route, lang.Direct); r.Pivot != "" {
+	r.Route = cmp.Or(r.Route, lang.Direct)
+	if r.Pivot != "" {
 		r.Route = lang.Pivot
 	}
 	for _, v := range members {
@@ -106,7 +108,8 @@ func (v *variant) directions(route lang.Route) []lang.Direction {
 		return v.trained
 	}
 	return slices.DeleteFunc(lang.Untrained(v.trained), func(d lang.Direction) bool {
-		return slices.Contains(v.inherited, d) || route == lang.Pivot && lang.PivotFor(v.trained, d) == ""
+		lacksPivot := route == lang.Pivot && lang.PivotFor(v.trained, d) == ""
+		return lacksPivot || slices.Contains(v.inherited, d)
 	})
 }
 
@@ -116,15 +119,8 @@ func (r row) translates(d lang.Direction) bool {
 
 // chains joins two variants, which may each spell a language in their own way.
 func chains(first, second *variant, pivot string) []source {
-	var targets, origins []string
-	for _, d := range first.trained {
-		targets = append(targets, d.To)
-	}
-	for _, d := range second.trained {
-		origins = append(origins, d.From)
-	}
-	target, targetErr := lang.Find(pivot, targets)
-	origin, originErr := lang.Find(pivot, origins)
+	target, targetErr := lang.Find(pivot, lang.Directions(first.trained).Targets())
+	origin, originErr := lang.Find(pivot, lang.Directions(second.trained).Sources())
 	if first == second || targetErr != nil || originErr != nil || !lang.Match(target, origin) {
 		return nil
 	}

@@ -64,12 +64,11 @@ func (r *runner) complete(ctx context.Context) (*Comparison, error) {
 	}
 	left = slices.DeleteFunc(left, func(j job) bool { return r.Only > 0 && j.number != r.Only })
 	if len(left) > 0 {
-		err = r.pin(ctx)
+		if err := r.pin(ctx); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = r.enrol(ctx)
-	}
-	if err != nil {
+	if err := r.enrol(ctx); err != nil {
 		return nil, err
 	}
 	comparison, err := r.trainAndCompare(ctx, left)
@@ -160,7 +159,8 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 			r.Progress.Printf("another process has it")
 			busy = append(busy, j)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
 		r.trained = true

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/run/report/layout"
@@ -64,7 +65,10 @@ func (c *Comparison) fitsRuns(dir string) bool {
 		for _, s := range t.Systems {
 			for i, seed := range c.Seeds {
 				scores, ok := scoresOfVersion1(dir, s.Variants, seed, len(c.Seeds) > 1)
-				if !ok || s.Route == lang.Direct && !s.hasScores(i, scores) {
+				if !ok {
+					return false
+				}
+				if s.Route == lang.Direct && !s.hasScores(i, scores) {
 					return false
 				}
 			}
@@ -76,7 +80,10 @@ func (c *Comparison) fitsRuns(dir string) bool {
 func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds bool) (scores run.Scores, ok bool) {
 	for _, variant := range variants {
 		record, err := run.ReadRecord(member{Variant: variant, Seed: seed}.folder(dir))
-		if err != nil || severalSeeds && record.SeedDrewTests() {
+		if err != nil {
+			return nil, false
+		}
+		if severalSeeds && record.SeedDrewTests() {
 			return nil, false
 		}
 		scores = append(scores, record.TestScores()...)
@@ -87,10 +94,11 @@ func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds b
 // hasScores reports whether each cell's score for the seed at that place is one of these.
 func (s *System) hasScores(seed int, scores run.Scores) bool {
 	for _, cell := range s.Cells {
+		bySeed := cell.Scores.Of(eval.KeyChrF).BySeed
 		same := func(score run.SetScore) bool {
-			return score.Direction == cell.Direction && math.Abs(score.ChrF-cell.ChrF.BySeed[seed]) < 1e-9
+			return score.Direction == cell.Direction && math.Abs(score.ChrF-bySeed[seed]) < 1e-9
 		}
-		if seed >= len(cell.ChrF.BySeed) || !slices.ContainsFunc(scores, same) {
+		if seed >= len(bySeed) || !slices.ContainsFunc(scores, same) {
 			return false
 		}
 	}

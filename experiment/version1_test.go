@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tolk-mt/tolk/eval"
 )
 
 // workInVersion1 moves to a copy of an experiment that version 1 finished: held.yaml, in the folder held.
@@ -46,7 +48,7 @@ func TestAStoredExperimentContinuesWithItsTestSet(t *testing.T) {
 	wantCount(t, reportOf(t, "", "held"), "1 of 2", false)
 	write(t, "held.yaml", strings.Replace(read(t, "held.yaml"), "{name: a}", "{name: a}, {name: b}", 1))
 	c := mustRun(t, load(t, "held.yaml", "held"))
-	if b := c.Tests[0].Systems[1].Cells[0].ChrF; b.PValue == nil || b.Spread == nil {
+	if b := c.Tests[0].Systems[1].Cells[0].Scores.Of(eval.KeyChrF); b.PValue == nil || b.Spread == nil {
 		t.Errorf("the new variant has %+v", b)
 	}
 }

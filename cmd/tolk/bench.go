@@ -70,22 +70,12 @@ func (f *benchFlags) run(cmd *cobra.Command, args []string) error {
 	return textio.NewJSONEncoder(cmd.OutOrStdout(), "").Encode(result)
 }
 
-func (f *benchFlags) measure(ctx context.Context, chosen engine.Options) (result any, err error) {
-	if f.translate {
-		return bench.Translate(ctx, chosen, f.Options)
+func (f *benchFlags) measure(ctx context.Context, device engine.Options) (any, error) {
+	switch {
+	case f.translate:
+		return bench.Translate(ctx, device, f.Options)
+	case f.verify:
+		return bench.VerifyOn(ctx, device, f.Options)
 	}
-	device, err := engine.Open(chosen)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, device.Close()) }()
-	if !f.verify {
-		return bench.Train(ctx, device, f.Options)
-	}
-	reference, err := engine.Open(engine.Options{Device: "cpu", Precision: "float32", Threads: chosen.Threads})
-	if err != nil {
-		return nil, err
-	}
-	result, err = bench.Verify(ctx, device, reference, f.Options)
-	return result, errors.Join(err, reference.Close())
+	return bench.TrainOn(ctx, device, f.Options)
 }

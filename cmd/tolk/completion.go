@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,8 +15,8 @@ import (
 func addCompletions(cmd *cobra.Command) {
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"set":       completeSet,
-		"device":    cobra.FixedCompletions([]string{"auto", "cpu", "cuda"}, cobra.ShellCompDirectiveNoFileComp),
-		"precision": cobra.FixedCompletions([]string{"auto", "float32", "bf16", "fp16", "int8"}, cobra.ShellCompDirectiveNoFileComp),
+		"device":    completeWords("auto", "cpu", "cuda"),
+		"precision": completeWords("auto", "float32", "bf16", "fp16", "int8"),
 	} {
 		if cmd.Flags().Lookup(name) != nil {
 			_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails only if the command has its own
@@ -29,6 +30,10 @@ func addCompletions(cmd *cobra.Command) {
 	}
 }
 
+func completeWords(words ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+}
+
 func completeSet(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	if strings.Contains(typed, "=") {
 		return config.Completions(typed), cobra.ShellCompDirectiveDefault // a file, if the key has no choices
@@ -38,17 +43,12 @@ func completeSet(_ *cobra.Command, _ []string, typed string) ([]string, cobra.Sh
 
 // completeConfig offers the recipes that begin as typed. Where none does, the shell offers files.
 func completeConfig(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	var recipes []string
-	if words := strings.Fields(cmd.Use)[1:]; typed != "" && len(args) < len(words) && words[len(args)] == "CONFIG" {
-		files, _ := filepath.Glob(typed + "*") // what is no pattern matches no file
-		for _, name := range configs.Names() {
-			if strings.HasPrefix(name, typed) {
-				recipes = append(recipes, name)
-			}
-		}
-		if len(recipes) > 0 {
-			recipes = append(recipes, files...)
-		}
+	expected := strings.Fields(cmd.Use)[1:]
+	atConfig := len(args) < len(expected) && expected[len(args)] == "CONFIG"
+	recipes := slices.DeleteFunc(configs.Names(), func(name string) bool { return !strings.HasPrefix(name, typed) })
+	if !atConfig || typed == "" || len(recipes) == 0 {
+		return nil, cobra.ShellCompDirectiveDefault
 	}
-	return recipes, cobra.ShellCompDirectiveDefault
+	files, _ := filepath.Glob(typed + "*") // what is no pattern matches no file
+	return append(recipes, files...), cobra.ShellCompDirectiveDefault
 }

@@ -24,7 +24,8 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "experiment CONFIG",
 		Short: "Train variants of a configuration over several seeds, and compare them",
-		Long: "Train each variant with each seed into DIR/VARIANT/seed-N, and write the comparison as Markdown, CSV, JSON and report.html.\n" +
+		Long: "Train each variant with each seed into DIR/VARIANT/seed-N, and write the comparison as Markdown, CSV, " +
+			"JSON and report.html.\n" +
 			"CONFIG is a YAML file with base, seeds and variants, or a recipe such as multi30k-paper or iwslt17-paper.\n" +
 			"The same command continues it. Several processes may share DIR, and the last to finish writes the comparison.",
 		Example: "  tolk experiment multi30k-paper\n" +

@@ -12,9 +12,10 @@ import (
 func init() {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "info MODEL",
-		Short:   "Describe a model or a run",
-		Long:    "Check a model's files and say what it is. For a run folder, also say how far it is, its scores and its data.",
+		Use:   "info MODEL",
+		Short: "Describe a model or a run",
+		Long: "Check a model's files and say what it is. For a run folder, also say how far it is, " +
+			"its scores and its data.",
 		Example: "  tolk info runs/quickstart",
 		Args:    needs("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -62,6 +62,7 @@ func needs(names ...string) cobra.PositionalArgs {
 		if len(args) == len(names) {
 			return nil
 		}
-		return fmt.Errorf("expected %s, but got %d arguments; see %s --help", strings.Join(names, " and "), len(args), cmd.CommandPath())
+		expected := strings.Join(names, " and ")
+		return fmt.Errorf("expected %s, but got %d arguments; see %s --help", expected, len(args), cmd.CommandPath())
 	}
 }

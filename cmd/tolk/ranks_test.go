@@ -101,7 +101,9 @@ func TestRanksGetTheGradientsOfOneProcess(t *testing.T) {
 	c := newCluster(t)
 	c.steps = 1
 	gradients := func(ranks int, folder string, args ...string) (all []float32) {
-		c.wantExit(c.start(ranks, folder, append(args, "--set", "train.optimizer=adamw", "--set", "train.clip_norm=0", "--set", "data.dev=[]", "--set", "data.test=[]")...), 0, "Trained 1 step")
+		args = append(args, "--set", "train.optimizer=adamw", "--set", "train.clip_norm=0")
+		args = append(args, "--set", "data.dev=[]", "--set", "data.test=[]")
+		c.wantExit(c.start(ranks, folder, args...), 0, "Trained 1 step")
 		tensors, _, err := model.ReadSafetensors([]byte(c.read(folder, "checkpoints/step-000000001.safetensors")))
 		c.must(err)
 		for group := 0; tensors[fmt.Sprint("learner/first_moment.", group)].Data != nil; group++ {
@@ -110,7 +112,8 @@ func TestRanksGetTheGradientsOfOneProcess(t *testing.T) {
 		return all
 	}
 	alone := gradients(0, "alone")
-	shared, undropped := distance(gradients(2, "shared"), alone), distance(gradients(0, "undropped", "--set", "model.dropout=0"), alone)
+	shared := distance(gradients(2, "shared"), alone)
+	undropped := distance(gradients(0, "undropped", "--set", "model.dropout=0"), alone)
 	t.Logf("two ranks differ from one process by %.1e of the gradient's norm, and no dropout by %.1e", shared, undropped)
 	if !(shared < 1e-5 && undropped > 0.01) {
 		t.Fail()
@@ -185,7 +188,8 @@ func TestRanksSurvive(t *testing.T) {
 			c.wantRanks(folder, max(1, n))
 		}
 		losses := func(folder string) (all []float32) {
-			for _, match := range regexp.MustCompile(`"(?:loss|gradient_norm)":([^,]*)`).FindAllStringSubmatch(c.read(folder, "metrics.jsonl"), 2*len(ranks)) {
+			figure := regexp.MustCompile(`"(?:loss|gradient_norm)":([^,]*)`)
+			for _, match := range figure.FindAllStringSubmatch(c.read(folder, "metrics.jsonl"), 2*len(ranks)) {
 				loss, err := strconv.ParseFloat(match[1], 32)
 				c.must(err)
 				all = append(all, float32(loss))
@@ -253,7 +257,8 @@ train: {batch_tokens: 128}
 		t.Errorf("two ranks made\n%s\nand one process\n%s", got, want)
 	}
 	firstScores := regexp.MustCompile(`"step":0,"loss":\d+\.\d{4}|"bleu":[^,]*,"chrf":[^,]*`)
-	got, want := firstScores.FindAllString(c.read("shared", "metrics.jsonl"), 2), firstScores.FindAllString(c.read("alone", "metrics.jsonl"), 2)
+	got := firstScores.FindAllString(c.read("shared", "metrics.jsonl"), 2)
+	want := firstScores.FindAllString(c.read("alone", "metrics.jsonl"), 2)
 	if fmt.Sprint(got) != fmt.Sprint(want) || !strings.Contains(fmt.Sprint(want), "loss") {
 		t.Errorf("two ranks scored %s, and one process %s", got, want)
 	}

@@ -14,7 +14,8 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "report RUN...",
 		Short: "Write a report again, or overlay several runs",
-		Long: "Training writes report.html by itself. This makes it again from the folder of a run or an experiment, with a\n" +
+		Long: "Training writes report.html by itself. This makes it again from the folder of a run or an experiment, " +
+			"with a\n" +
 			"run's model card and TensorBoard events, and prints its path. Several runs are drawn together in one page.",
 		Example: "  tolk report runs/quickstart\n" +
 			"  tolk report runs/narrow runs/wide --out widths.html",

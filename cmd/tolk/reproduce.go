@@ -22,7 +22,8 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "reproduce RUN",
 		Short: "Train a finished run again, and say whether it came out identical",
-		Long: "Check a run's inputs against their hashes, train again from its config.yaml, and compare the two. If they differ,\n" +
+		Long: "Check a run's inputs against their hashes, train again from its config.yaml, and compare the two. " +
+			"If they differ,\n" +
 			"name the first logged step that does and what could explain it, and exit with status 1. RUN is never changed.\n" +
 			"--set may change only paths.",
 		Example: "  tolk reproduce runs/quickstart\n" +

@@ -36,7 +36,8 @@ func TestRoundsSurviveKills(t *testing.T) {
 	// Each process is stopped once the file of some stage appears.
 	for i, file := range []string{
 		"metrics.jsonl", "rounds/0/model/bpe.model", "rounds/1-reverse/metrics.jsonl", "rounds/1-synthetic/it.en-it.json",
-		"rounds/1/metrics.jsonl", "rounds/1/results.json", "rounds/2-reverse/metrics.jsonl", "rounds/2-synthetic/it.en-it.en.txt",
+		"rounds/1/metrics.jsonl", "rounds/1/results.json", "rounds/2-reverse/metrics.jsonl",
+		"rounds/2-synthetic/it.en-it.en.txt",
 		"rounds/2-synthetic/it.en-it.json", "rounds/2/checkpoints/step-000000005.safetensors", "rounds/2/results.json",
 	} {
 		p := tr.start("broken", 1+i%2, "")
@@ -49,7 +50,8 @@ func TestRoundsSurviveKills(t *testing.T) {
 			case <-time.After(200 * time.Microsecond):
 			}
 		}
-		_ = p.Process.Signal([]syscall.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL}[i%4]) // it may have ended
+		signals := []syscall.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL}
+		_ = p.Process.Signal(signals[i%len(signals)]) // it may have ended
 		<-p.exited
 	}
 	tr.wantExit(tr.start("broken", 2, ""), 0, "of round")

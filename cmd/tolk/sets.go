@@ -11,7 +11,8 @@ import (
 type setFlags []string
 
 func (s *setFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar((*[]string)(s), "set", nil, "override the configuration with `key=value`; repeat the flag for several")
+	cmd.Flags().StringArrayVar((*[]string)(s), "set", nil,
+		"override the configuration with `key=value`; repeat the flag for several")
 }
 
 func (s *setFlags) trainOptions(source, folder string) (run.Options, error) {

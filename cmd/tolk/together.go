@@ -20,15 +20,22 @@ import (
 func (f *deviceFlags) together(cmd *cobra.Command, work func(context.Context, train.Machine) error) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
-	machine, job := f.machine(cmd), append([]string{cmd.Name()}, cmd.Flags().Args()...)
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "device" && flag.Name != "threads" {
-			job = append(job, "--"+flag.Name, flag.Value.String())
-		}
-	})
-	return team.Run(ctx, team.Options{Engine: machine.Engine(), Job: strings.Join(job, " ")}, func(ctx context.Context, t *team.Team) error {
+	machine := f.machine(cmd)
+	options := team.Options{Engine: machine.Engine(), Job: sharedArguments(cmd)}
+	return team.Run(ctx, options, func(ctx context.Context, t *team.Team) error {
 		return work(ctx, machine.Leading(t))
 	})
+}
+
+// sharedArguments returns the part of the command line that must be the same on every rank.
+func sharedArguments(cmd *cobra.Command) string {
+	words := append([]string{cmd.Name()}, cmd.Flags().Args()...)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != "device" && flag.Name != "threads" {
+			words = append(words, "--"+flag.Name, flag.Value.String())
+		}
+	})
+	return strings.Join(words, " ")
 }
 
 // interruptible returns a context that ends on the signals at which a run saves and stops.

@@ -31,7 +31,8 @@ data:
   test: [{holdout: 6}]
 bpe: {size: 500, dropout: 0.1}
 model: {layers: 1, width: 32, feed_forward: 32, heads: 2}
-train: {max_steps: 100, batch_tokens: 128, warmup_steps: 10, average_decay: 0.9, checkpoint_every: 5, validate_every: 12, log_every: 1}
+train: {max_steps: 100, batch_tokens: 128, warmup_steps: 10, average_decay: 0.9,
+  checkpoint_every: 5, validate_every: 12, log_every: 1}
 translate: {beam: 2, max_length_ratio: 0.5}
 `
 
@@ -61,7 +62,8 @@ func (t trainer) start(folder string, threads int, before string) *process {
 	t.Helper()
 	command := fmt.Sprintf("%s exec tolk train toy.yaml --device cpu --out %s --threads %d", before, folder, threads)
 	p := &process{Cmd: exec.CommandContext(t.Context(), "sh", "-c", command), exited: make(chan struct{})}
-	p.Dir, p.Env, p.Stdout, p.Stderr = t.dir, append(os.Environ(), "TOLK_CACHE="+filepath.Join(t.dir, "cache")), &p.output, &p.output
+	p.Dir, p.Stdout, p.Stderr = t.dir, &p.output, &p.output
+	p.Env = append(os.Environ(), "TOLK_CACHE="+filepath.Join(t.dir, "cache"))
 	t.must(p.Start())
 	go func() {
 		_ = p.Wait() // wantExit reads the status
@@ -163,7 +165,8 @@ func TestTrainingSurvives(t *testing.T) {
 		t.wantExit(p, 75, "stopped")
 		// The limit, in blocks of 512 bytes or 1 KiB by the shell, admits a model and no checkpoint.
 		limit := fmt.Sprintf("ulimit -f %d;", len(t.read("unbroken", "model/model.safetensors"))/512+1)
-		t.wantExit(t.start(folder, 1, limit), 1, `continuing from step (?s:.*)cannot save .*step-\d+\.safetensors: file too large`)
+		const message = `continuing from step (?s:.*)cannot save .*step-\d+\.safetensors: file too large`
+		t.wantExit(t.start(folder, 1, limit), 1, message)
 	})
 
 	scenario("second-trainer", func(t trainer, folder string) {

@@ -75,29 +75,30 @@ type Model struct {
 
 // Train is the section "train".
 type Train struct {
-	MaxEpochs        *float64       `key:"max_epochs" default:"auto" or:"max_steps" is:"sized free" range:"(0,1000000]"`
-	MaxSteps         *int           `key:"max_steps" or:"max_epochs" is:"free" range:"[1,)"`
-	BatchTokens      *int           `key:"batch_tokens" default:"auto" or:"batch_sentences" range:"[1,16777216]" is:"sized"`
-	BatchSentences   *int           `key:"batch_sentences" or:"batch_tokens" range:"[1,1048576]"`
-	Optimizer        string         `key:"optimizer" default:"muon" choices:"muon adamw adagrad"`
-	LearningRate     *float64       `key:"learning_rate" default:"auto" range:"(0,)"`
-	MuonLearningRate *float64       `key:"muon_learning_rate" default:"auto" range:"(0,)"`
-	Betas            [2]float64     `key:"betas" default:"[0.9, 0.98]" range:"[0,1)"`
-	WeightDecay      *float64       `key:"weight_decay" default:"auto" range:"[0,1]" is:"sized"`
-	ClipNorm         float64        `key:"clip_norm" default:"1" range:"[0,)"`
-	LabelSmoothing   float64        `key:"label_smoothing" default:"0.1" range:"[0,1)"`
-	Consistency      *float64       `key:"consistency" default:"auto" range:"[0,100]" is:"sized"`
-	BothWays         *float64       `key:"both_ways" default:"auto" range:"[0,1)" is:"sized"`
-	Denoising        float64        `key:"denoising" default:"0" range:"[0,1)"`
-	Schedule         string         `key:"schedule" default:"linear" choices:"linear inverse-sqrt constant"`
-	WarmupSteps      *int           `key:"warmup_steps" default:"auto" range:"[0,)"`
-	DecayFraction    float64        `key:"decay_fraction" default:"0.6" range:"(0,1]"`
-	AverageDecay     float64        `key:"average_decay" default:"0" range:"[0,1)"`
-	ValidateEvery    *int           `key:"validate_every" default:"auto" range:"[1,)"`
-	Select           Select         `key:"select"`
-	Patience         *int           `key:"patience" default:"auto" range:"[0,)"`
-	CheckpointEvery  train.Interval `key:"checkpoint_every" default:"10m"`
-	LogEvery         int            `key:"log_every" default:"50" range:"[1,)"`
+	MaxEpochs        *float64   `key:"max_epochs" default:"auto" or:"max_steps" is:"sized free" range:"(0,1000000]"`
+	MaxSteps         *int       `key:"max_steps" or:"max_epochs" is:"free" range:"[1,)"`
+	BatchTokens      *int       `key:"batch_tokens" default:"auto" or:"batch_sentences" range:"[1,16777216]" is:"sized"`
+	BatchSentences   *int       `key:"batch_sentences" or:"batch_tokens" range:"[1,1048576]"`
+	Optimizer        string     `key:"optimizer" default:"muon" choices:"muon adamw adagrad"`
+	LearningRate     *float64   `key:"learning_rate" default:"auto" range:"(0,)"`
+	MuonLearningRate *float64   `key:"muon_learning_rate" default:"auto" range:"(0,)"`
+	Betas            [2]float64 `key:"betas" default:"[0.9, 0.98]" range:"[0,1)"`
+	WeightDecay      *float64   `key:"weight_decay" default:"auto" range:"[0,1]" is:"sized"`
+	ClipNorm         float64    `key:"clip_norm" default:"1" range:"[0,)"`
+	LabelSmoothing   float64    `key:"label_smoothing" default:"0.1" range:"[0,1)"`
+	Consistency      *float64   `key:"consistency" default:"auto" range:"[0,100]" is:"sized"`
+	BothWays         *float64   `key:"both_ways" default:"auto" range:"[0,1)" is:"sized"`
+	Denoising        float64    `key:"denoising" default:"0" range:"[0,1)"`
+	Schedule         string     `key:"schedule" default:"linear" choices:"linear inverse-sqrt constant"`
+	WarmupSteps      *int       `key:"warmup_steps" default:"auto" range:"[0,)"`
+	DecayFraction    float64    `key:"decay_fraction" default:"0.6" range:"(0,1]"`
+	AverageDecay     float64    `key:"average_decay" default:"0" range:"[0,1)"`
+	ValidateEvery    *int       `key:"validate_every" default:"auto" range:"[1,)"`
+	Select           Select     `key:"select"`
+	Patience         *int       `key:"patience" default:"auto" range:"[0,)"`
+
+	CheckpointEvery train.Interval `key:"checkpoint_every" default:"10m"`
+	LogEvery        int            `key:"log_every" default:"50" range:"[1,)"`
 }
 
 // Select is the section "train.select".

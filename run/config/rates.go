@@ -17,7 +17,7 @@ const (
 )
 
 // Fine-tuning in the base's own directions takes these parts of the rates. Beside Muon, Adam has the embeddings,
-// through which the old domain is soonest forgotten. docs/defaults.md has the measurements.
+// through which the old domain is soonest forgotten. docs/results.md has the measurements.
 const (
 	tuningPart           = 0.1
 	tuningPartBesideMuon = 0.03

@@ -9,7 +9,7 @@ import (
 	"github.com/tolk-mt/tolk/model"
 )
 
-// The rules of this file are laid out in docs/defaults.md, with the measurements behind them.
+// The rules of this file are laid out in docs/defaults.md, and docs/results.md has the measurements behind them.
 
 const smallestPreset = "transformer-tiny"
 
