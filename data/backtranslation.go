@@ -1,11 +1,12 @@
 package data
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/tolk-mt/tolk/bpe"
-	"github.com/tolk-mt/tolk/data/internal/formats"
+	"github.com/tolk-mt/tolk/data/internal/lists"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -42,47 +43,58 @@ type Base struct {
 }
 
 // addSynthetic adds a round's corpora, and so perhaps directions that no real corpus serves.
-func (p *plan) addSynthetic(corpora []Synthetic) {
+func (l *layout) addSynthetic(corpora []Synthetic) {
 	for _, s := range corpora {
 		d := s.Direction
-		p.directions = appendNew(p.directions, d)
-		c := Corpus{Name: s.Name, Languages: []string{d.From, d.To}, Paths: []string{s.Source, s.Target}, Format: formats.Text}
-		p.addStreams(newCorpus(roleSynthetic, c, []lang.Direction{d}))
+		l.directions = lists.AppendNew(l.directions, d)
+		c := Corpus{Name: s.Name, Languages: []string{d.From, d.To}, Paths: []string{s.Source, s.Target}}
+		c.Format = read.PlainText
+		l.add(l.newCorpus(roleSynthetic, c, []lang.Direction{d}))
 	}
 }
 
-// chooseBacktranslated runs once the plan is otherwise complete.
-func (p *plan) chooseBacktranslated(o Options) error {
-	possible := slices.DeleteFunc(slices.Concat(p.directions, p.untrained), func(d lang.Direction) bool {
-		return !slices.Contains(p.monolingualLanguages(), d.To)
+// chooseBacktranslated runs once the layout is otherwise complete.
+func (l *layout) chooseBacktranslated(o Options) error {
+	possible := slices.DeleteFunc(slices.Concat(l.directions, l.untrained), func(d lang.Direction) bool {
+		return !slices.Contains(l.monolingualLanguages(), d.To)
 	})
 	if len(possible) == 0 {
-		return fmt.Errorf("backtranslation.rounds: back-translation needs text in a target language of %v; "+
-			"add it under data.monolingual, like {language: %s, path: news.%[2]s}", p.directions, p.directions[0].To)
+		return optionErrorf("backtranslation.rounds", "back-translation needs text in a target language of %v; "+
+			"add it under data.monolingual, like {language: %s, path: news.%[2]s}", l.directions, l.directions[0].To)
 	}
-	unserved := without(o.Directions, p.directions)
-	for i, asked := range [][]lang.Direction{unserved, o.Backtranslation.Directions} {
-		if impossible := without(asked, possible); len(impossible) > 0 {
-			return fmt.Errorf("%s: back-translation cannot make pairs for %s, as it needs monolingual text in the target language "+
-				"and both languages in trained directions; it can for %v", []string{"directions", "backtranslation.directions"}[i], impossible[0], possible)
+	unserved := lists.Without(o.Directions, l.directions)
+	checkPossible := func(key string, asked []lang.Direction) error {
+		impossible := lists.Without(asked, possible)
+		if len(impossible) == 0 {
+			return nil
 		}
+		return optionErrorf(key, "back-translation cannot make pairs for %s, as it needs monolingual text in the "+
+			"target language and both languages in trained directions; it can for %v", impossible[0], possible)
+	}
+	err := cmp.Or(
+		checkPossible("directions", unserved),
+		checkPossible("backtranslation.directions", o.Backtranslation.Directions))
+	if err != nil {
+		return err
 	}
 	wanted := slices.Concat(unserved, o.Backtranslation.Directions)
 	if len(o.Backtranslation.Directions) == 0 {
-		wanted = append(wanted, p.directions...)
-		for _, c := range p.scored {
+		wanted = append(wanted, l.directions...)
+		for _, c := range l.scored {
 			wanted = append(wanted, c.directions...)
 		}
 	}
-	if p.backtranslated = intersect(possible, wanted); o.Backtranslation.AllDirections {
-		p.backtranslated = possible
+	l.backtranslated = lists.Intersect(possible, wanted)
+	if o.Backtranslation.AllDirections {
+		l.backtranslated = possible
 	}
 	return nil
 }
 
 // ForRound returns the options that train on a round's corpora beside the real ones.
 func (o Options) ForRound(b Backtranslation, corpora []Synthetic) Options {
-	b.Corpora, o.Backtranslation = append([]Synthetic{}, corpora...), &b
+	b.Corpora = append([]Synthetic{}, corpora...) // never nil
+	o.Backtranslation = &b
 	if o.Denoising == 0 {
 		o.Monolingual = nil
 	}

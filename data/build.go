@@ -6,89 +6,66 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"unsafe"
 
 	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/data/clean"
+	"github.com/tolk-mt/tolk/data/inspect"
 	"github.com/tolk-mt/tolk/data/internal/cache"
 	"github.com/tolk-mt/tolk/data/internal/store"
+	"github.com/tolk-mt/tolk/data/internal/sweep"
+	"github.com/tolk-mt/tolk/data/read"
 )
 
-// The arrays of an encoded corpus.
-const (
-	summaryArray  = "summary.json"
-	subwordsArray = "bpe.model"
-)
-
-// idsArray holds a row for each line of a column: its pieces, or nothing if it was left out.
-func idsArray(column int) string { return fmt.Sprintf("column-%d.ids", column) }
-
-// keptArray holds the lines that a stream keeps, in order.
-func keptArray(stream int) string { return fmt.Sprintf("stream-%d.lines", stream) }
-
-// summary is what an encoded corpus holds beside its arrays. It has no name or path, because runs
-// that differ only in those share it.
-type summary struct {
-	Streams  []streamSummary
-	HeldOut  []table       // for each of plan.scored
-	Remarks  [][]remark    // for each training source
-	Entities []entityTally // for each column
-	Notices  []string
-}
-
-type streamSummary struct {
-	Read    int
-	Dropped map[Reason]int
-	// SharedWithUnasked counts the overlapping pairs that have just one side in an unasked-for dev set.
-	SharedWithUnasked int
-	// Lengths are in pieces.
-	TargetPieces                 int64
-	LongestSource, LongestTarget int
-}
-
-// builder makes an encoded corpus in passes over a mapped copy of the text. It holds a byte a line
-// in memory, and 12 more while it looks for duplicates.
+// builder makes an encoded corpus in passes over a mapped copy of the text.
 type builder struct {
-	*plan
-	options Options
-	rules   func(string) string
-	threads int
-
-	// Indexed by column.
-	text     []store.Rows[byte]
-	verdicts [][]verdict
-	// pairVerdicts are indexed by stream.
-	pairVerdicts [][]verdict
-
-	// reserved holds every dev and test sentence, and unasked those of the dev sets that were not asked for.
-	reserved, unasked sentenceSet
-	summary           summary
+	*preparation
+	out     *store.Store
+	text    []mappedText // by column
+	cleaner *clean.Cleaner
+	summary summary
 }
 
-// build writes the encoded corpus into dir, or leaves nothing there. It learns subwords if the job has none.
-func (j *job) build(ctx context.Context, dir string) error {
-	return j.withScreenedText(ctx, dir, func(b *builder, out *store.Store) error {
-		b.tallyEntities()
-		subwords, err := b.split(ctx, j.subwords, out)
+// mappedText gives the lines of a column where they are mapped, so they must not outlast the builder.
+type mappedText struct{ store.Rows[byte] }
+
+func (t *mappedText) At(line int) string {
+	text := t.Rows.At(line)
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+func (t *mappedText) all(yield func(string) bool) {
+	for line := range t.Len() {
+		if !yield(t.At(line)) {
+			return
+		}
+	}
+}
+
+// build writes the encoded corpus into dir, or leaves nothing there.
+func (prep *preparation) build(ctx context.Context, dir string) error {
+	return prep.withCleanText(ctx, dir, func(b *builder) error {
+		rewrite := b.rewriter()
+		for column := range b.text {
+			b.summary.Entities = append(b.summary.Entities, inspect.CountEntities(b.text[column].all, rewrite))
+		}
+		subwords, err := b.split(ctx)
 		if err != nil {
 			return err
 		}
-		return b.commit(subwords, out)
+		return b.commit(subwords)
 	})
 }
 
-// withScreenedText calls finish once the text is read, and judged as far as it can be without subwords.
+// rewriter returns the function that applies the text rules.
+func (prep *preparation) rewriter() func(string) string {
+	rewrite, _ := prep.options.Text.Compile() // the layout has checked them
+	return rewrite
+}
+
+// withCleanText calls finish once the text is read, and judged as far as it can be without subwords.
 // The store in dir is removed if anything fails.
-func (j *job) withScreenedText(ctx context.Context, dir string, finish func(*builder, *store.Store) error) (err error) {
-	b := &builder{plan: j.plan, options: j.options, threads: j.options.Threads}
-	b.reserved, b.unasked = sentenceSet{}, sentenceSet{}
-	b.pairVerdicts = make([][]verdict, len(b.streams))
-	if b.threads <= 0 {
-		b.threads = runtime.GOMAXPROCS(0)
-	}
-	if b.rules, err = j.options.Text.Compile(); err != nil {
-		return err
-	}
+func (prep *preparation) withCleanText(ctx context.Context, dir string, finish func(*builder) error) (err error) {
 	out, err := store.Create(dir)
 	if err != nil {
 		return cache.Unwritable(err)
@@ -106,46 +83,99 @@ func (j *job) withScreenedText(ctx context.Context, dir string, finish func(*bui
 	}
 	defer func() { err = errors.Join(err, scratch.Remove()) }()
 
-	if err := b.copyText(ctx, scratch, out); err != nil {
+	b := &builder{preparation: prep, out: out}
+	verdicts, err := b.copyText(ctx, scratch)
+	if err != nil {
 		return err
 	}
-	if err := j.checkUnchanged(ctx); err != nil {
+	if err := prep.checkUnchanged(ctx); err != nil {
 		return err
 	}
-	if err := b.holdOut(j.tables); err != nil {
+	if err := b.clean(ctx, verdicts); err != nil {
 		return err
 	}
-	if err := b.screen(ctx); err != nil {
-		return err
-	}
-	if j.options.Filter.DropWrongLanguage {
-		if err := b.screenLanguages(ctx); err != nil {
-			return err
-		}
-	}
-	if err := b.screenPairs(ctx); err != nil {
-		return err
-	}
-	return finish(b, out)
+	return finish(b)
 }
 
-// split encodes the text with the given subwords, or if there are none with those that it learns.
-func (b *builder) split(ctx context.Context, subwords *bpe.Model, out *store.Store) (_ *bpe.Model, err error) {
+// checkUnchanged keeps text that changed after it was hashed from being cached under the old hash.
+func (prep *preparation) checkUnchanged(ctx context.Context) error {
+	var files []read.LocalFile
+	for _, s := range sourcesOf(prep.trained()...) {
+		files = append(files, s.Files...)
+	}
+	return prep.locator.CheckUnchanged(ctx, files)
+}
+
+// clean goes on from what reading found wrong with each column's lines.
+func (b *builder) clean(ctx context.Context, verdicts [][]clean.Verdict) (err error) {
+	var columns []clean.Column
+	for i, col := range b.columns {
+		columns = append(columns, clean.Column{
+			Language: col.language, Lines: &b.text[i], Verdicts: verdicts[i], Synthetic: col.source.role == roleSynthetic,
+		})
+	}
+	var streams []clean.Stream
+	for _, s := range b.streams {
+		streams = append(streams, clean.Stream{Source: s.source, Target: s.target})
+	}
+	o := b.options
+	b.cleaner, err = clean.New(columns, streams, clean.Options{
+		Filter: o.Filter, Text: o.Text, Languages: languagesOf(b.directions),
+		Version: b.version, Seed: o.Seed, Threads: o.Threads, Progress: o.Progress,
+	})
+	if err != nil {
+		return err
+	}
+	if err := b.holdOut(); err != nil {
+		return err
+	}
+	return b.cleaner.Screen(ctx)
+}
+
+// holdOut reserves the sentences of the dev and test files, and then takes out the held-out sets.
+func (b *builder) holdOut() (err error) {
+	for i, c := range b.scored {
+		if !c.heldOut {
+			b.cleaner.Reserve(b.tables[i])
+		}
+	}
+	b.summary.HeldOut = make([]table, len(b.scored))
+	for i, c := range b.scored {
+		if !c.heldOut {
+			continue
+		}
+		var columns []int
+		for _, col := range c.columns {
+			columns = append(columns, col.index)
+		}
+		b.summary.HeldOut[i], err = b.cleaner.HoldOut(columns, c.holdout, b.tables[i])
+		if err != nil {
+			return fmt.Errorf("data.%s: %s %w; lower holdout", c.role, c.name, err)
+		}
+	}
+	return nil
+}
+
+// split encodes the text with the subwords that are given, or else with those that it learns.
+func (b *builder) split(ctx context.Context) (subwords *bpe.Model, err error) {
+	subwords = b.subwords
 	if subwords == nil {
-		if subwords, err = b.learnSubwords(ctx); err != nil {
-			return nil, err
-		}
+		subwords, err = b.learnSubwords(ctx)
 	}
-	return subwords, b.encode(ctx, subwords, out)
+	if err != nil {
+		return nil, err
+	}
+	return subwords, b.encode(ctx, subwords)
 }
 
-func (b *builder) commit(subwords *bpe.Model, out *store.Store) error {
+func (b *builder) commit(subwords *bpe.Model) error {
 	content, err := json.Marshal(b.summary)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(store.Put(out, summaryArray, content), store.Put(out, subwordsArray, subwords.Bytes())); err == nil {
-		err = out.Commit()
+	err = errors.Join(store.Put(b.out, summaryArray, content), store.Put(b.out, subwordsArray, subwords.Bytes()))
+	if err == nil {
+		err = b.out.Commit()
 	}
 	if err != nil {
 		return cache.Unwritable(err)
@@ -153,24 +183,11 @@ func (b *builder) commit(subwords *bpe.Model, out *store.Store) error {
 	return nil
 }
 
-// raw returns a line of a column where it is mapped, so the string must not outlast the builder.
-func (b *builder) raw(column, line int) string {
-	text := b.text[column].At(line)
-	return unsafe.String(unsafe.SliceData(text), len(text))
-}
-
-// line is raw after the text rules.
-func (b *builder) line(column, line int) string { return b.rules(b.raw(column, line)) }
-
-// startSweep opens a progress bar for one pass over every column.
-func (b *builder) startSweep(label string) (s sweep, finish func()) {
-	var total, done int64
+// startPass opens a progress bar for one pass over every column.
+func (b *builder) startPass(label string) *sweep.Pass {
+	var lines int64
 	for _, text := range b.text {
-		total += int64(text.Len())
+		lines += int64(text.Len())
 	}
-	bar := b.options.Progress.Start(label, total)
-	return sweep{b.threads, func(lines int) {
-		done += int64(lines)
-		bar.Set(done, "")
-	}}, bar.Finish
+	return sweep.Start(b.options.Progress, label, lines, b.options.Threads)
 }

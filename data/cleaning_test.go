@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
+	"github.com/tolk-mt/tolk/data/clean"
+	"github.com/tolk-mt/tolk/data/inspect"
 	_ "github.com/tolk-mt/tolk/internal/seeded"
-
 	"github.com/tolk-mt/tolk/internal/testenv"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/lang"
@@ -22,13 +21,13 @@ func TestDuplicatesAndCopies(t *testing.T) {
 		[2]string{"Hotel", "hotel"}, [2]string{"10.0", "10.0"})
 	f.write("more.de", "du", "ihr", "ihr")
 	f.Monolingual, f.AllDirections = []Monolingual{{Language: "de", Path: "more.de"}}, true
-	dropped := func() (all []map[Reason]int) {
+	dropped := func() (all []map[clean.Reason]int) {
 		for _, s := range f.prepare().Report.Corpora {
 			all = append(all, s.Dropped)
 		}
 		return all
 	}
-	equal(t, "by default", dropped(), []map[Reason]int{{Duplicate: 1}, {Duplicate: 1}, {Duplicate: 1}})
+	equal(t, "by default", dropped(), []map[clean.Reason]int{{clean.Duplicate: 1}, {clean.Duplicate: 1}, {clean.Duplicate: 1}})
 
 	path := filepath.Join(t.TempDir(), DroppedFile)
 	must(t, f.prepare().WriteDropped(path))
@@ -37,20 +36,7 @@ func TestDuplicatesAndCopies(t *testing.T) {
 	contains(t, string(written), `{"reason":"duplicate","corpus":"train","file":`, `train.en","line":3,"from":"en","to":"de","source":"you","target":"du"}`)
 
 	f.Filter = Filter{KeepDuplicates: true, DropCopies: true}
-	equal(t, "as asked", dropped(), []map[Reason]int{{Untranslated: 1}, {Untranslated: 1}, {}})
-}
-
-func TestLineSetIsExactWhateverTheHash(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		texts, mask := rapid.SliceOf(rapid.Uint64Range(0, 20)).Draw(t, "texts"), rapid.Uint64().Draw(t, "mask")
-		set := newLineSet(len(texts))
-		for line, text := range texts {
-			isNew := set.add(^(text * 0x9e3779b97f4a7c15 & mask), line, func(earlier int) bool { return texts[earlier] == text })
-			if isNew != (slices.Index(texts, text) == line) {
-				t.Fatalf("line %d is new: %t", line, isNew)
-			}
-		}
-	})
+	equal(t, "as asked", dropped(), []map[clean.Reason]int{{clean.Untranslated: 1}, {clean.Untranslated: 1}, {}})
 }
 
 func TestOneSentenceIsNotTooUneven(t *testing.T) {
@@ -75,7 +61,7 @@ func captions(t *testing.T, lines int, languages ...string) map[string][]string 
 func TestOptionalFiltersFindSpoiledPairs(t *testing.T) {
 	const lines, every = 1500, 25
 	f, text := newFixture(t, 0), captions(t, lines, "en", "de", "fr")
-	spoiled := []Reason{WrongLanguage, WrongLanguage, LowAlignment}
+	spoiled := []clean.Reason{clean.WrongLanguage, clean.WrongLanguage, clean.LowAlignment}
 	for line := 0; line < lines; line += every {
 		text["de"][line] = []string{text["fr"][line], text["en"][line+1], text["de"][line+7]}[line/every%3]
 	}
@@ -102,7 +88,7 @@ func (f *fixture) inspect() Inspection {
 	return inspection
 }
 
-func TestSlipsAreFound(t *testing.T) {
+func TestShiftsAreFound(t *testing.T) {
 	f, text := newFixture(t, 0), captions(t, 1201, "en", "de")
 	f.BPE = BPEOptions{Size: 1500}
 	f.write("train.en", text["en"][:1200]...)
@@ -115,13 +101,13 @@ func TestSlipsAreFound(t *testing.T) {
 		"aligned":        {text["de"][:1200], nil},
 		"a missing line": {slices.Concat(text["de"][:600], text["de"][601:]), []int{600}},
 		"from the start": {text["de"][1:], []int{1}},
-		"for a stretch":  {slices.Concat(text["de"][:300], []string{"eins", "zwei"}, text["de"][300:800], text["de"][802:1200]), []int{300, 800}},
+		"for a while":    {slices.Concat(text["de"][:300], []string{"eins", "zwei"}, text["de"][300:800], text["de"][802:1200]), []int{300, 800}},
 		"other text":     {slices.Concat(text["de"][:600], reversed), []int{600}},
 	} {
 		f.write("train.de", c.target...)
 		warnings := f.inspect().Warnings
-		if !slices.EqualFunc(warnings, c.lines, func(w Warning, line int) bool { return w.Place != nil && max(w.Line-line, line-w.Line) <= 8 }) {
-			t.Errorf("%s: got %v, want slips near %v", name, warnings, c.lines)
+		if !slices.EqualFunc(warnings, c.lines, func(w inspect.Warning, line int) bool { return w.Place != nil && max(w.Line-line, line-w.Line) <= 8 }) {
+			t.Errorf("%s: got %v, want shifts near %v", name, warnings, c.lines)
 		}
 	}
 	f.write("train.de", slices.Concat(text["de"][:650], text["de"][651:1200])...)
@@ -129,7 +115,7 @@ func TestSlipsAreFound(t *testing.T) {
 }
 
 func TestEachLanguageIsFollowedOnce(t *testing.T) {
-	p, err := newPlan(Options{Train: []Corpus{{Languages: []string{"en", "de", "fr", "cs"}, Path: "a.{lang}"}, pathCorpus("b")}})
+	p, err := newLayout(Options{Train: []Corpus{{Languages: []string{"en", "de", "fr", "cs"}, Path: "a.{lang}"}, pathCorpus("b")}})
 	must(t, err)
 	var followed []lang.Direction
 	for _, s := range spanning(p.streams) {
@@ -165,7 +151,7 @@ func TestLookAlikesAreNamed(t *testing.T) {
 	contains(t, f.inspect().String(), `ro: ș (U+0219) in new (data.train) but ş (U+015F) in old (data.train)`, `[["ş", "ș"], ["Ş", "Ș"]]`,
 		"combining accents in mac (data.train); to make them one, add text: {normalize: nfc}")
 	f.Text.Normalize, f.Text.Replace = "nfc", [][2]string{{"ş", "ș"}, {"Ş", "Ș"}}
-	equal(t, "warnings after the remedy", f.inspect().Warnings, []Warning{})
+	equal(t, "warnings after the remedy", f.inspect().Warnings, []inspect.Warning{})
 }
 
 func TestDefaultsKeepChineseAgainstEnglish(t *testing.T) {

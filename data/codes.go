@@ -1,9 +1,9 @@
 package data
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/tolk-mt/tolk/data/internal/lists"
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -18,11 +18,13 @@ func (o Options) withOneSpelling() Options {
 		known = languagesOf(o.Base.Directions)
 	}
 	o.Directions = respellDirections(o.Directions, known)
-	known = appendNew(known, languagesOf(o.Directions)...)
+	known = lists.AppendNew(known, languagesOf(o.Directions)...)
 	if len(o.Directions) == 0 {
 		known = addLanguages(known, o.Train)
 	}
-	o.Train, o.Dev, o.Test = respellCorpora(o.Train, known), respellCorpora(o.Dev, known), respellCorpora(o.Test, known)
+	o.Train = respellCorpora(o.Train, known)
+	o.Dev = respellCorpora(o.Dev, known)
+	o.Test = respellCorpora(o.Test, known)
 	o.Monolingual = slices.Clone(o.Monolingual)
 	for i := range o.Monolingual {
 		m := &o.Monolingual[i]
@@ -43,12 +45,12 @@ func (o Options) withOneSpelling() Options {
 func addLanguages(known []string, corpora []Corpus) []string {
 	var codes []string
 	for _, c := range corpora {
-		codes = appendNew(codes, c.Languages...)
+		codes = lists.AppendNew(codes, c.Languages...)
 	}
 	for _, code := range codes {
 		_, err := lang.Find(code, known)
 		if err != nil || hasVarieties(code, codes, corpora) {
-			known = appendNew(known, code)
+			known = lists.AppendNew(known, code)
 		}
 	}
 	return known
@@ -61,7 +63,7 @@ func hasVarieties(code string, codes []string, corpora []Corpus) bool {
 	}
 	group := matching(code)
 	contradicts := func(member string) bool { return !slices.Equal(matching(member), group) }
-	hasSeveral := func(c Corpus) bool { return len(intersect(c.Languages, group)) > 1 }
+	hasSeveral := func(c Corpus) bool { return len(lists.Intersect(c.Languages, group)) > 1 }
 	return len(group) > 1 && (slices.ContainsFunc(group, contradicts) || slices.ContainsFunc(corpora, hasSeveral))
 }
 
@@ -123,11 +125,10 @@ func (c Corpus) writtenCodes() []string {
 }
 
 // noteSpellings says which codes of a corpus are taken for others.
-func (p *plan) noteSpellings(c *corpus) {
+func (l *layout) noteSpellings(c *corpus) {
 	for _, col := range c.columns {
-		if written := col.source.request.Languages[col.side]; written != col.language && !c.heldOut {
-			notice := fmt.Sprintf("data.%s: the %s of %s is taken for %s", c.role, written, c.name, col.language)
-			p.notices = append(p.notices, notice)
+		if written := col.source.Languages[col.side]; written != col.language && !c.heldOut {
+			l.notice("data.%s: the %s of %s is taken for %s", c.role, written, c.name, col.language)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func TestCodesOfOneLanguageBecomeOne(t *testing.T) {
 		if c.base != "" {
 			o.Base = &Base{Directions: directions(t, c.base)}
 		}
-		p, err := newPlan(o)
+		p, err := newLayout(o)
 		must(t, err)
 		equal(t, c.corpora, p.directions, directions(t, c.want))
 	}

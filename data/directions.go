@@ -1,10 +1,9 @@
 package data
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/tolk-mt/tolk/data/internal/lists"
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -15,16 +14,9 @@ func (o Options) TrainedDirections() ([]lang.Direction, error) {
 	for _, c := range o.Train {
 		available = append(available, c.offered()...)
 	}
-	available = distinct(available)
+	available = lists.Distinct(available)
 	if len(o.Directions) > 0 {
-		if o.AllDirections {
-			return nil, errors.New("directions: give either a list or all")
-		}
-		served, unserved := distinct(intersect(o.Directions, available)), without(o.Directions, available)
-		if len(unserved) > 0 && (o.Backtranslation == nil || len(served) == 0) { // else it may make their pairs
-			return nil, fmt.Errorf("directions: no training corpus has %s; choose among %v, or have backtranslation.rounds make its pairs", unserved[0], available)
-		}
-		return served, nil
+		return o.listedDirections(available)
 	}
 	if o.AllDirections || len(languagesOf(available)) > 2 {
 		return available, nil
@@ -32,20 +24,36 @@ func (o Options) TrainedDirections() ([]lang.Direction, error) {
 	var chosen []lang.Direction
 	for _, c := range o.Train {
 		if len(c.Directions) == 0 {
-			chosen = appendNew(chosen, available[0])
+			chosen = lists.AppendNew(chosen, available[0])
 		}
-		chosen = appendNew(chosen, c.Directions...)
+		chosen = lists.AppendNew(chosen, c.Directions...)
 	}
 	return chosen, nil
 }
 
-// PlannedDirections returns those that get real or synthetic pairs, and those that the base brings beside the real ones.
+// listedDirections returns those of o.Directions that have real pairs.
+func (o Options) listedDirections(available []lang.Direction) ([]lang.Direction, error) {
+	if o.AllDirections {
+		return nil, optionErrorf("directions", "give either a list or all")
+	}
+	served := lists.Distinct(lists.Intersect(o.Directions, available))
+	unserved := lists.Without(o.Directions, available)
+	mayMakePairs := o.Backtranslation != nil && len(served) > 0
+	if len(unserved) > 0 && !mayMakePairs {
+		return nil, optionErrorf("directions", "no training corpus has %s; choose among %v, "+
+			"or have backtranslation.rounds make its pairs", unserved[0], available)
+	}
+	return served, nil
+}
+
+// PlannedDirections returns those that get real or synthetic pairs, and those that the base brings
+// beside the real ones.
 func (o Options) PlannedDirections() (trained, inherited []lang.Direction, err error) {
-	p, err := newPlan(o)
+	l, err := newLayout(o)
 	if err != nil {
 		return nil, nil, err
 	}
-	return distinct(slices.Concat(p.directions, p.backtranslated)), p.inherited, nil
+	return lists.Distinct(slices.Concat(l.directions, l.backtranslated)), l.inherited, nil
 }
 
 // offered returns the directions that a corpus can serve.
@@ -71,7 +79,7 @@ func allDirections(languages []string) []lang.Direction {
 func languagesOf(directions []lang.Direction) []string {
 	var languages []string
 	for _, d := range directions {
-		languages = appendNew(languages, d.From, d.To)
+		languages = lists.AppendNew(languages, d.From, d.To)
 	}
 	return languages
 }

@@ -9,7 +9,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/data/internal/store"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/textio"
 )
@@ -20,10 +22,10 @@ const DroppedFile = "dropped.jsonl"
 // Dropped is a pair that is left out of training, as its file has it. A line of monolingual text
 // and a malformed row have only a source.
 type Dropped struct {
-	Reason Reason `json:"reason"`
-	Corpus string `json:"corpus"`
+	Reason clean.Reason `json:"reason"`
+	Corpus string       `json:"corpus"`
 	// Place is that of the source.
-	Place
+	read.Place
 	Pair
 }
 
@@ -31,6 +33,16 @@ type Dropped struct {
 type droppedPairs struct {
 	notes []uint32
 	text  store.Rows[byte]
+}
+
+func (d droppedPairs) len() int { return len(d.notes) / 2 }
+
+func (d droppedPairs) line(i int) int { return int(d.notes[2*i]) }
+
+func (d droppedPairs) reason(i int) clean.Reason { return clean.Verdict(d.notes[2*i+1]).Reason() }
+
+func (d droppedPairs) sides(i int) (source, target string) {
+	return string(d.text.At(2 * i)), string(d.text.At(2*i + 1))
 }
 
 func droppedArray(stream int, part string) string {
@@ -49,10 +61,13 @@ type droppedWriter struct {
 }
 
 func newDroppedWriter(s *store.Store, stream int) droppedWriter {
-	return droppedWriter{store.NewWriter[uint32](s, droppedArray(stream, "notes")), store.NewRowWriter[byte](s, droppedArray(stream, "text"))}
+	return droppedWriter{
+		notes: store.NewWriter[uint32](s, droppedArray(stream, "notes")),
+		text:  store.NewRowWriter[byte](s, droppedArray(stream, "text")),
+	}
 }
 
-func (w droppedWriter) add(line int, v verdict, source, target []byte) {
+func (w droppedWriter) add(line int, v clean.Verdict, source, target []byte) {
 	w.notes.Append(uint32(line), uint32(v))
 	w.text.Append(source)
 	w.text.Append(target)
@@ -67,9 +82,9 @@ func (w droppedWriter) finish() error {
 // Dropped yields the pairs that are left out, stream by stream, in the order of their files.
 func (p *Prepared) Dropped() iter.Seq[Dropped] {
 	return func(yield func(Dropped) bool) {
-		for i, s := range p.streams {
-			for at := 0; at < len(s.dropped.notes); at += 2 {
-				if !yield(p.droppedAt(i, at)) {
+		for _, s := range p.streams {
+			for i := range s.dropped.len() {
+				if !yield(p.droppedPair(s, i)) {
 					return
 				}
 			}
@@ -77,26 +92,31 @@ func (p *Prepared) Dropped() iter.Seq[Dropped] {
 	}
 }
 
-func (p *Prepared) droppedAt(stream, at int) Dropped {
-	s, d := p.job.streams[stream], p.streams[stream].dropped
-	found := Dropped{reasons[d.notes[at+1]], s.corpus.name, p.place(s.source, int(d.notes[at])),
-		Pair{s.direction.From, s.direction.To, string(d.text.At(at)), string(d.text.At(at + 1))}}
-	if s.source == s.target || found.Reason == Malformed && p.job.columns[s.source].source == p.job.columns[s.target].source {
-		found.Target = ""
+func (p *Prepared) droppedPair(s encodedStream, i int) Dropped {
+	reason := s.dropped.reason(i)
+	source, target := s.dropped.sides(i)
+	inOneRow := p.prep.columns[s.source].source == p.prep.columns[s.target].source
+	isUnsplit := reason == clean.Malformed && inOneRow
+	if s.corpus.role == roleMonolingual || isUnsplit {
+		target = ""
 	}
-	return found
+	pair := Pair{s.direction.From, s.direction.To, source, target}
+	return Dropped{reason, s.corpus.name, p.place(s.source, s.dropped.line(i)), pair}
 }
 
 // WriteDropped writes the dropped pairs to a file as JSON Lines, and says so. It does nothing if
 // there are none, or if the file exists: a run that continues has the same corpus.
 func (p *Prepared) WriteDropped(path string) error {
-	if _, absent := os.Stat(path); absent == nil || !slices.ContainsFunc(p.Report.Corpora, func(s Stream) bool { return s.Kept < s.Read }) {
+	_, absent := os.Stat(path)
+	dropsAny := slices.ContainsFunc(p.Report.Corpora, func(s Stream) bool { return s.Kept < s.Read })
+	if absent == nil || !dropsAny {
 		return nil
 	}
-	if err := atomicfile.Write(path, func(w io.Writer) error { return WriteJSONLines(w, p.Dropped()) }); err != nil {
+	err := atomicfile.Write(path, func(w io.Writer) error { return WriteJSONLines(w, p.Dropped()) })
+	if err != nil {
 		return err
 	}
-	p.job.options.Progress.Printf("the dropped pairs are in %s", path)
+	p.prep.options.Progress.Printf("the dropped pairs are in %s", path)
 	return nil
 }
 

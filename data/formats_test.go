@@ -18,6 +18,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"github.com/tolk-mt/tolk/data/clean"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/internal/testenv"
 )
 
@@ -64,7 +66,7 @@ func TestOneFileServesEveryDirection(t *testing.T) {
 	contains(t, f.messages.String(), "a.csv:5: the row has 4 cells, not 3")
 	file := filepath.Join(f.Root, "a.csv")
 	equal(t, "dropped", slices.Collect(p.Dropped())[1:], []Dropped{
-		{Empty, "a", Place{file, 4}, Pair{"de", "en", "", "two"}}, {Malformed, "a", Place{file, 5}, Pair{"de", "en", "trois;dr;ei;three", ""}},
+		{clean.Empty, "a", read.Place{File: file, Line: 4}, Pair{"de", "en", "", "two"}}, {clean.Malformed, "a", read.Place{File: file, Line: 5}, Pair{"de", "en", "trois;dr;ei;three", ""}},
 	})
 
 	f.Dev = f.Train
@@ -153,7 +155,7 @@ func TestContainers(t *testing.T) {
 		"b.zip/in/a.tsv.gz":    zipOf(t, `in\a.tsv.gz`, string(gzipped(t, row))),
 		"c.zip/a.en-de.{lang}": zipOf(t, "a.en-de.en", "a dog", "a.en-de.de", "ein Hund"),
 	} {
-		container, _ := splitArchive(path)
+		container, _, _ := strings.Cut(path, "/")
 		f.writeBytes(container, content)
 		f.Train[0].Path = path
 		equal(t, path, slices.Collect(f.prepare().Pairs()), []Pair{{"en", "de", "a dog", "ein Hund"}})
@@ -233,17 +235,5 @@ func TestArchives(t *testing.T) {
 		f.writeBytes("c.tgz", content)
 		f.refuses("c.tgz: ", message)
 		equal(t, "files left", f.cached("archives/*/*"), copies)
-	}
-}
-
-func TestSplitArchive(t *testing.T) {
-	for location, want := range map[string][2]string{
-		"a/train.en.gz":                     {"a/train.en.gz", ""},
-		"a/b.tgz":                           {"a/b.tgz", ""},
-		"a/b.TAR.gz/./c/d.en":               {"a/b.TAR.gz", "c/d.en"},
-		"https://example.org/b.tgz/c?key=1": {"https://example.org/b.tgz?key=1", "c"},
-	} {
-		container, member := splitArchive(location)
-		equal(t, location, [2]string{container, member}, want)
 	}
 }

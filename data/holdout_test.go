@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tolk-mt/tolk/data/clean"
 )
 
 func TestARepeatedPairHasOneChanceToBeHeldOut(t *testing.T) {
@@ -88,7 +90,7 @@ func TestEveryTrainedDirectionGetsDevData(t *testing.T) {
 	f.Directions, f.Dev = directions(t, "en>de en>fr"), []Corpus{pathCorpus("dev")}
 	p := f.prepare()
 	equal(t, "directions", directionsOf(p.Dev), f.Directions)
-	equal(t, "dropped", p.Report.Corpora[0].Dropped, map[Reason]int{})
+	equal(t, "dropped", p.Report.Corpora[0].Dropped, map[clean.Reason]int{})
 	contains(t, f.messages.String(), "data.dev has no set for [en>fr], so 5 of the lines of french are held out")
 
 	f.Directions = directions(t, "en>de de>en")
@@ -112,9 +114,9 @@ func TestOverlapDisregardsCaseAndSpacing(t *testing.T) {
 		[2]string{"three", "EIN HUND LÄUFT AUF DER STRASSE ."}, [2]string{"The\u00a0cafe\u0301 is o\u00adpen.", "vier"},
 		[2]string{"five", "ΟΔΌΣ IŞIK"},
 		[2]string{"A dog runs on the beach!", "sechs"}, [2]string{"The cafe is open.", "sieben"})
-	equal(t, "dropped", f.prepare().Report.Corpora[0].Dropped, map[Reason]int{Overlap: 5})
+	equal(t, "dropped", f.prepare().Report.Corpora[0].Dropped, map[clean.Reason]int{clean.Overlap: 5})
 	f.Pinned.Version = firstVersion
-	equal(t, "under the first rules", f.prepare().Report.Corpora[0].Dropped[Overlap], 0)
+	equal(t, "under the first rules", f.prepare().Report.Corpora[0].Dropped[clean.Overlap], 0)
 }
 
 func TestAReplacedFileIsRefused(t *testing.T) {
@@ -125,12 +127,12 @@ func TestAReplacedFileIsRefused(t *testing.T) {
 	f.Pinned = p.Pinned
 
 	f.write("more.de", "eins", "vier", "drei")
-	var read []string
+	var lines []string
 	for line, err := range p.Monolingual[0].From(0) {
-		read = append(read, fmt.Sprint(line, err))
+		lines = append(lines, fmt.Sprint(line, err))
 	}
-	equal(t, "lines", len(read), 2)
-	contains(t, read[1], "more.de has changed since the run began")
+	equal(t, "lines", len(lines), 2)
+	contains(t, lines[1], "more.de has changed since the run began")
 	f.refuses("data.monolingual", "more.de has changed")
 
 	f.write("more.de", "eins", "zwei", "drei")

@@ -3,7 +3,6 @@ package data
 import (
 	"iter"
 
-	"github.com/tolk-mt/tolk/data/internal/store"
 	"github.com/tolk-mt/tolk/internal/shuffle"
 	"github.com/tolk-mt/tolk/langid"
 )
@@ -19,27 +18,29 @@ func (p *Prepared) LearnIdentifier() *langid.Identifier {
 
 // sentences yields a language's text in scattered order, from each corpus in turn.
 func (p *Prepared) sentences(language string) iter.Seq[string] {
-	type side struct {
-		rows store.Rows[int32]
-		kept []uint32
+	type text struct {
+		column int
+		kept   []uint32
 	}
-	var sides []side
-	seen, longest := map[string]bool{}, 0
-	for i, s := range p.streams {
-		about, rows := p.Report.Corpora[i], s.sources
-		if about.Direction.To == language {
-			rows = s.targets
-		} else if about.Direction.From != language {
+	var texts []text
+	seen, longest := map[*corpus]bool{}, 0
+	for _, s := range p.streams {
+		hasLanguage := s.direction.From == language || s.direction.To == language
+		if !hasLanguage || s.corpus.role == roleSynthetic || seen[s.corpus] {
 			continue
 		}
-		if name := string(about.Kind) + about.Name; !seen[name] && about.Kind != SyntheticPairs {
-			sides, seen[name], longest = append(sides, side{rows, s.kept}), true, max(longest, len(s.kept))
-		}
+		seen[s.corpus] = true
+		texts = append(texts, text{s.corpus.columns[s.corpus.side(language)].index, s.kept})
+		longest = max(longest, len(s.kept))
 	}
 	return func(yield func(string) bool) {
 		for i := range longest {
-			for _, s := range sides {
-				if i < len(s.kept) && !yield(p.BPE.Decode(s.rows.At(int(s.kept[shuffle.At(0, i, len(s.kept))])))) {
+			for _, t := range texts {
+				if i >= len(t.kept) {
+					continue
+				}
+				line := t.kept[shuffle.At(0, i, len(t.kept))]
+				if !yield(p.decode(t.column, int(line))) {
 					return
 				}
 			}

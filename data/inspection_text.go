@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/tolk-mt/tolk/data/clean"
 )
 
 // String returns the inspection as tables, with no final line feed.
@@ -13,7 +15,8 @@ func (in Inspection) String() string {
 	text.WriteString(in.Report.String())
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	section := func(rows int, heading string) {
-		if _ = w.Flush(); rows > 0 {
+		_ = w.Flush()
+		if rows > 0 {
 			fmt.Fprint(w, "\n\n", heading)
 		}
 	}
@@ -30,7 +33,7 @@ func (in Inspection) String() string {
 	section(len(in.Examples), "dropped\tfor example (tolk data cat --dropped prints all)")
 	for _, e := range in.Examples {
 		fmt.Fprintf(w, "\n%s\t%s  %s", e.Reason, e.Place, excerpt(e.Source))
-		if e.From != e.To && e.Reason != Malformed {
+		if e.From != e.To && e.Reason != clean.Malformed {
 			fmt.Fprint(w, "  ", excerpt(e.Target))
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tolk-mt/tolk/data/clean"
+	"github.com/tolk-mt/tolk/data/inspect"
 )
 
 const (
@@ -34,38 +37,40 @@ func (l loss) exceeds(dropped, oneIn int) bool { return dropped >= leastLoss && 
 
 // byDefaults counts the different pairs that are dropped by a default.
 func (l loss) byDefaults(f Filter) int {
-	dropped := l.SharedWithUnasked
+	dropped := l.LostToDefaultDev
 	if f.MaxLength == DefaultMaxLength {
-		dropped += l.Dropped[TooLong]
+		dropped += l.Dropped[clean.TooLong]
 	}
 	if f.MaxRatio == DefaultMaxRatio {
-		dropped += l.Dropped[LengthRatio]
+		dropped += l.Dropped[clean.LengthRatio]
 	}
 	return dropped
 }
 
 // causes says why most of the pairs are dropped, and what would keep them.
 func (l loss) causes(f Filter) string {
-	explanations := map[Reason]string{
-		InvalidUTF8: "are not UTF-8; save the file as UTF-8",
-		Malformed:   "are malformed; give the corpus its format and columns",
-		Empty:       "have an empty side; check the corpus's files and columns",
-		HeldOut:     "are held out; lower holdout under data.dev or data.test",
-		Overlap:     "share a sentence with a dev or test set; check that data.dev and data.test are other text",
-		TooLong: fmt.Sprintf("have more than %d subwords on a side; "+
+	explanations := map[clean.Reason]string{
+		clean.InvalidUTF8: "are not UTF-8; save the file as UTF-8",
+		clean.Malformed:   "are malformed; give the corpus its format and columns",
+		clean.Empty:       "have an empty side; check the corpus's files and columns",
+		clean.HeldOut:     "are held out; lower holdout under data.dev or data.test",
+		clean.Overlap:     "share a sentence with a dev or test set; check that data.dev and data.test are other text",
+		clean.TooLong: fmt.Sprintf("have more than %d subwords on a side; "+
 			"split them into sentences, or raise data.max_length", f.MaxLength),
-		Duplicate:     "repeat an earlier pair; data.drop_duplicates: false keeps them",
-		Untranslated:  "are the same on both sides; check the files, or turn off data.drop_untranslated",
-		WrongLanguage: "seem to be in another language; check the languages, or turn off data.drop_wrong_language",
-		LengthRatio:   "have one side far longer than the other; check that they are in step, or raise data.max_ratio",
-		LowAlignment:  "seem not to be translations; check that they are in step, or lower data.min_alignment",
+		clean.Duplicate:    "repeat an earlier pair; data.drop_duplicates: false keeps them",
+		clean.Untranslated: "are the same on both sides; check the files, or turn off data.drop_untranslated",
+		clean.WrongLanguage: "seem to be in another language; " +
+			"check the languages, or turn off data.drop_wrong_language",
+		clean.LengthRatio: "have one side far longer than the other; " +
+			"check that they are in step, or raise data.max_ratio",
+		clean.LowAlignment: "seem not to be translations; check that they are in step, or lower data.min_alignment",
 	}
-	if 2*l.SharedWithUnasked > l.Dropped[Overlap] {
-		explanations[Overlap] = "share a sentence with the dev set that is held out by default; " +
+	if 2*l.LostToDefaultDev > l.Dropped[clean.Overlap] {
+		explanations[clean.Overlap] = "share a sentence with the dev set that is held out by default; " +
 			"give data.dev a set of your own, or []"
 	}
 	var causes []string
-	for _, reason := range slices.Backward(reasons[:]) {
+	for _, reason := range clean.Reasons() {
 		if n := l.Dropped[reason]; n > 0 && n*namedCause >= l.count() {
 			causes = append(causes, fmt.Sprintf("%d (%s) %s", n, reason, explanations[reason]))
 		}
@@ -78,30 +83,33 @@ func (l loss) describe(f Filter) string {
 	if l.corpus.role == roleMonolingual {
 		what = "lines"
 	}
-	return fmt.Sprintf("%s keeps only %d of its %d %s: %s", l.corpus, l.Read-l.count(), l.Read, what, l.causes(f))
+	kept := l.Read - l.count()
+	return fmt.Sprintf("%s keeps only %d of its %d %s: %s", l.corpus.label(), kept, l.Read, what, l.causes(f))
 }
 
 // judgeLosses warns of each corpus of human text that loses much, in the direction where it loses most.
 // The error is for those whose pairs go to defaults.
-func (j *job) judgeLosses(built []streamSummary) (warnings []Warning, refusal error) {
+func (prep *preparation) judgeLosses(built []streamSummary) (warnings []inspect.Warning, refusal error) {
+	filter := prep.options.Filter
 	losses := map[*corpus][]loss{}
-	for i, s := range j.streams {
+	for i, s := range prep.streams {
 		losses[s.corpus] = append(losses[s.corpus], loss{s, built[i]})
 	}
-	for _, c := range slices.Concat(j.train, j.extra) {
+	for _, c := range prep.trained() {
 		worst := slices.MaxFunc(losses[c], func(a, b loss) int { return cmp.Compare(a.count(), b.count()) })
 		if c.role == roleSynthetic || !worst.exceeds(worst.count(), warnedLoss) {
 			continue
 		}
-		warnings = append(warnings, Warning{Kind: "few_kept", Message: worst.describe(j.options.Filter)})
+		warnings = append(warnings, inspect.Warning{Kind: "few_kept", Message: worst.describe(filter)})
 		for _, l := range losses[c] {
-			if refusal == nil && c.role == roleTrain && l.exceeds(l.byDefaults(j.options.Filter), refusedLoss) {
-				refusal = errors.New(l.describe(j.options.Filter) +
+			isRefused := c.role == roleTrain && l.exceeds(l.byDefaults(filter), refusedLoss)
+			if isRefused && refusal == nil {
+				refusal = errors.New(l.describe(filter) +
 					". To train on what is left, give that key another value; tolk data check shows examples")
 			}
 		}
 	}
-	if j.version == firstVersion {
+	if prep.version == firstVersion {
 		return warnings, nil
 	}
 	return warnings, refusal

@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/data/internal/cache"
-	"github.com/tolk-mt/tolk/data/internal/store"
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 )
 
@@ -26,7 +26,8 @@ type Size struct {
 	Signs int
 }
 
-// A token is about charactersPerToken letters and spaces. A sign for a whole syllable counts as syllableWeight of those.
+// A token is about charactersPerToken letters and spaces.
+// A sign for a whole syllable counts as syllableWeight of those.
 const charactersPerToken, syllableWeight = 5, 3
 
 var syllables = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Ethiopic}
@@ -59,59 +60,63 @@ func weigh(line string, signs map[rune]bool) int32 {
 
 // Measure fetches, reads and cleans the training corpora, or finds their size in the cache.
 func Measure(ctx context.Context, o Options) (size Size, err error) {
-	p, err := newPlan(o)
+	l, err := newLayout(o)
 	if err != nil {
 		return Size{}, err
 	}
-	p.keepRealPairs()
-	p.notices = nil // preparing gives them
-	j, err := p.newJob(ctx, o)
+	l.keepRealPairs()
+	l.notices = nil // preparing gives them
+	prep, err := newPreparation(ctx, l, o)
 	if err != nil {
 		return Size{}, err
 	}
-	fingerprint, err := j.fingerprint()
+	fingerprint, err := prep.fingerprint()
 	if err != nil {
 		return Size{}, err
 	}
-	err = j.cache.With(ctx, "sizes", fingerprint, func(path string) error {
-		if content, _ := os.ReadFile(path); json.Unmarshal(content, &size) == nil && size.Pairs > 0 {
+	err = prep.cache.With(ctx, "sizes", fingerprint, func(path string) error {
+		content, _ := os.ReadFile(path)
+		damage := json.Unmarshal(content, &size)
+		if damage == nil && size.Pairs > 0 {
 			return nil
 		}
-		if size, err = j.measure(ctx, path+".work"); err != nil {
+		size, err = prep.measure(ctx, path+".work")
+		if err != nil {
 			return err
 		}
-		content, _ := json.Marshal(size) // numbers always marshal
+		content, _ = json.Marshal(size) // numbers always marshal
 		if err := atomicfile.WriteBytes(path, content); err != nil {
 			return cache.Unwritable(err)
 		}
 		return nil
 	})
-	size.Directions = len(p.directions)
+	size.Directions = len(l.directions)
 	return size, err
 }
 
 // keepRealPairs leaves out the monolingual and synthetic text, whose columns come last.
-func (p *plan) keepRealPairs() {
-	for _, c := range p.extra {
-		p.columns = p.columns[:len(p.columns)-len(c.columns)]
+func (l *layout) keepRealPairs() {
+	for _, c := range l.extra {
+		l.columns = l.columns[:len(l.columns)-len(c.columns)]
 	}
-	p.streams, p.extra = p.realStreams(), nil
+	l.streams, l.extra = l.realStreams(), nil
 }
 
 // measure works in dir, and removes it.
-func (j *job) measure(ctx context.Context, dir string) (size Size, err error) {
-	quiet := *j
+func (prep *preparation) measure(ctx context.Context, dir string) (size Size, err error) {
+	quiet := *prep
 	quiet.options.Progress, quiet.options.Pinned.HeldOut = nil, nil
-	if j.tables, err = quiet.readTables(); err != nil {
+	if err := quiet.readTables(); err != nil {
 		return Size{}, err
 	}
+	prep.tables = quiet.tables
 	// The default limits on subwords drop few pairs, or else training is refused.
 	// Stricter ones are tried with provisional subwords.
-	f := j.options.Filter
+	f := prep.options.Filter
 	needsSubwords := f.MinAlignment != nil || f.MaxLength < DefaultMaxLength || f.MaxRatio < DefaultMaxRatio
-	err = j.withScreenedText(ctx, dir, func(b *builder, out *store.Store) error {
+	err = prep.withCleanText(ctx, dir, func(b *builder) error {
 		if needsSubwords {
-			if _, err := b.split(ctx, j.subwords, out); err != nil {
+			if _, err := b.split(ctx); err != nil {
 				return err
 			}
 		}
@@ -133,7 +138,7 @@ func (b *builder) size() (size Size) {
 	weight := func(column, line int) int32 {
 		known := &weights[column][line]
 		if *known == 0 {
-			*known = weigh(b.raw(column, line), signs)
+			*known = weigh(b.text[column].At(line), signs)
 			if *known <= longest {
 				texts[column].add(*known)
 			}
@@ -143,10 +148,11 @@ func (b *builder) size() (size Size) {
 	for _, s := range b.streams {
 		var sources, targets extent
 		for line := range weights[s.source] {
-			if b.verdict(s, line) != keep {
+			if b.cleaner.Verdict(s.index, line) != clean.Keep {
 				continue
 			}
-			if source, target := weight(s.source, line), weight(s.target, line); max(source, target) <= longest {
+			source, target := weight(s.source, line), weight(s.target, line)
+			if max(source, target) <= longest {
 				sources.add(source)
 				targets.add(target)
 			}

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tolk-mt/tolk/data/internal/formats"
+	"github.com/tolk-mt/tolk/data/internal/lists"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -26,11 +27,13 @@ type Monolingual struct {
 }
 
 // addMonolingual makes each text a stream from its language into the same.
-func (p *plan) addMonolingual(texts []Monolingual) error {
+func (l *layout) addMonolingual(texts []Monolingual) error {
 	var corpora []Corpus
 	for _, m := range texts {
-		c := Corpus{Name: m.Name, Languages: []string{m.Language}, Paths: []string{m.Path}, Format: m.Format, MaxLines: m.MaxLines}
-		c.written = []string{cmp.Or(m.written, m.Language)}
+		c := Corpus{
+			Name: m.Name, Paths: []string{m.Path}, Format: m.Format, MaxLines: m.MaxLines,
+			Languages: []string{m.Language}, written: []string{cmp.Or(m.written, m.Language)},
+		}
 		if m.Column != "" {
 			c.Columns = []string{m.Column}
 		}
@@ -41,16 +44,17 @@ func (p *plan) addMonolingual(texts []Monolingual) error {
 		return err
 	}
 	for i, c := range corpora {
-		if language := c.Languages[0]; slices.Contains(languagesOf(p.directions), language) {
-			c.Directions = []lang.Direction{{From: language, To: language}}
-			made := newCorpus(roleMonolingual, c, c.Directions)
-			s := made.columns[0].source
-			s.skipLines, s.request.Remedy = texts[i].SkipLines, "give the text a column: its name, or a table's number from 1"
-			p.noteSpellings(made)
-			p.addStreams(made)
-		} else {
-			p.notices = append(p.notices, fmt.Sprintf("data.monolingual: %s is not used: %s is in none of the directions %v", c.Name, language, p.directions))
+		language := c.Languages[0]
+		if !slices.Contains(languagesOf(l.directions), language) {
+			l.notice("data.monolingual: %s is not used: %s is in none of the directions %v", c.Name, language, l.directions)
+			continue
 		}
+		c.Directions = []lang.Direction{{From: language, To: language}}
+		made := l.newCorpus(roleMonolingual, c, c.Directions)
+		s := made.columns[0].source
+		s.SkipLines = texts[i].SkipLines
+		s.Remedy = "give the text a column: its name, or a table's number from 1"
+		l.add(made)
 	}
 	return nil
 }
@@ -63,11 +67,11 @@ func (c Corpus) checkMonolingual() error {
 }
 
 // monolingualLanguages returns the languages that have such text.
-func (p *plan) monolingualLanguages() []string {
+func (l *layout) monolingualLanguages() []string {
 	var languages []string
-	for _, s := range p.streams {
+	for _, s := range l.streams {
 		if s.corpus.role == roleMonolingual {
-			languages = appendNew(languages, s.direction.To)
+			languages = lists.AppendNew(languages, s.direction.To)
 		}
 	}
 	return languages
@@ -85,11 +89,11 @@ type Text struct {
 
 // textOf returns the text of a monolingual stream.
 func (p *Prepared) textOf(s stream, kept []uint32) Text {
-	rules, _ := p.job.options.Text.Compile() // the plan has checked them
+	rewrite := p.prep.rewriter()
 	matcher := func() func(uint32, string) bool {
 		encoder := p.BPE.NewEncoder()
 		return func(line uint32, text string) bool {
-			return p.ids != nil && slices.Equal(encoder.Append(nil, rules(text)), p.ids[s.source].At(int(line)))
+			return p.ids != nil && slices.Equal(encoder.Append(nil, rewrite(text)), p.ids[s.source].At(int(line)))
 		}
 	}
 	return Text{s.corpus.name, s.direction.To, s.corpus.columns[0].source, kept, matcher}
@@ -103,27 +107,27 @@ func (t Text) Len() int { return len(t.kept) }
 func (t Text) From(first int) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		next, kept, matches := uint32(0), t.kept[first:], t.matcher()
-		err := t.source.read(func(int, string) {}, func(_ int, row formats.Row) error {
+		err := t.source.Read(func(int, string) {}, func(row read.Row) error {
 			line, text := next, row.Sides[0]
 			next++
 			switch {
 			case len(kept) > 0 && line != kept[0]:
 				return nil
 			case len(kept) == 0 || !matches(line, text):
-				return errEnough
+				return read.ErrStop
 			}
 			kept = kept[1:]
 			if !yield(strings.TrimSpace(text), nil) {
 				kept = nil
 			}
 			if len(kept) == 0 {
-				return errEnough
+				return read.ErrStop
 			}
 			return nil
 		})
 		if len(kept) > 0 {
 			changed := fmt.Errorf("%s has changed since the run began; "+
-				"put back what it read, or start again in a new folder", RedactURL(t.source.path))
+				"put back what it read, or start again in a new folder", t.source)
 			yield("", cmp.Or(err, changed))
 		}
 	}

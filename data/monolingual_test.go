@@ -7,9 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/data/clean"
 )
 
 func withMonolingual(t *testing.T) *fixture {
@@ -49,7 +47,7 @@ func TestMonolingualTextIsScreenedAndNotDrawn(t *testing.T) {
 	f := withMonolingual(t)
 	f.Text.Replace = [][2]string{{"word", "wordy"}}
 	p := f.prepare()
-	if s := p.Report.Corpora[1]; s.Kind != MonolingualText || s.Kept != 90 || s.Dropped[Overlap] != 1 || s.Dropped[Empty] != 1 || s.Share != 0 {
+	if s := p.Report.Corpora[1]; s.Kind != MonolingualText || s.Kept != 90 || s.Dropped[clean.Overlap] != 1 || s.Dropped[clean.Empty] != 1 || s.Share != 0 {
 		t.Errorf("got %+v", s)
 	}
 	var rest []string
@@ -88,40 +86,15 @@ func TestARoundMixesRealSyntheticAndNoisedText(t *testing.T) {
 }
 
 func TestBacktranslatedDirections(t *testing.T) {
-	directions := func(text string) (list []lang.Direction) {
-		for word := range strings.FieldsSeq(text) {
-			d, _ := lang.ParseDirection(word)
-			list = append(list, d)
-		}
-		return list
-	}
 	f := withMonolingual(t)
 	f.writeCorpus("other", 20, "en", "fr")
 	f.Train = append(f.Train, Corpus{Languages: []string{"en", "fr"}, Path: "other.{lang}"})
 	f.Backtranslation = &Backtranslation{Ratio: 1}
-	equal(t, "by default", f.prepare().Backtranslated, directions("en>de"))
-	f.Directions = directions("en>de fr>en fr>de")
-	equal(t, "with one that has no pairs", f.prepare().Backtranslated, directions("en>de fr>de"))
-	f.Backtranslation.Directions = directions("fr>en")
+	equal(t, "by default", f.prepare().Backtranslated, directions(t, "en>de"))
+	f.Directions = directions(t, "en>de fr>en fr>de")
+	equal(t, "with one that has no pairs", f.prepare().Backtranslated, directions(t, "en>de fr>de"))
+	f.Backtranslation.Directions = directions(t, "fr>en")
 	f.refuses("backtranslation.directions", "fr>en", "monolingual")
 	f.Backtranslation = nil
 	f.refuses("no training corpus has fr>de")
-}
-
-func TestNoiseKeepsWordsWholeAndNear(t *testing.T) {
-	subwords := newFixture(t, 20).prepare().BPE
-	words := strings.Fields("alpha beta gamma delta epsilon zeta eta theta iota kappa")
-	rapid.Check(t, func(t *rapid.T) {
-		n := noiser{subwords: subwords, Noise: Noise{Drop: rapid.SampledFrom([]float64{0, 0.3, 0.99}).Draw(t, "drop"), Shuffle: rapid.IntRange(0, 3).Draw(t, "shuffle")}}
-		got := strings.Fields(subwords.Decode(n.apply(subwords.Encode(strings.Join(words, " ")), rapid.Uint64().Draw(t, "seed"))))
-		if len(got) == 0 || n.Drop == 0 && len(got) != len(words) {
-			t.Fatalf("got %q", got)
-		}
-		for i, word := range got {
-			was := slices.Index(words, word)
-			if was < 0 || slices.Index(got, word) != i || n.Drop == 0 && max(was-i, i-was) > n.Shuffle {
-				t.Fatalf("got %q", got)
-			}
-		}
-	})
 }

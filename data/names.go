@@ -3,12 +3,11 @@ package data
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tolk-mt/tolk/data/internal/formats"
+	"github.com/tolk-mt/tolk/data/internal/lists"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -19,12 +18,14 @@ func checkAndName(role string, corpora []Corpus) ([]Corpus, error) {
 	served := map[string][]lang.Direction{} // by the dev or test files of each name
 	for i, c := range corpora {
 		if err := c.check(role); err != nil {
-			return nil, fmt.Errorf("data.%s, entry %d: %w", role, i+1, err)
+			return nil, entryError(role, i+1, err)
 		}
 		// The files of several language pairs may make up one dev or test set.
-		extends := len(served[c.Name]) > 0 && !c.isHoldout() && len(intersect(served[c.Name], c.offered())) == 0
+		overlaps := len(lists.Intersect(served[c.Name], c.offered())) > 0
+		extends := len(served[c.Name]) > 0 && !c.isHoldout() && !overlaps
 		if c.Name != "" && taken[c.Name] && !extends {
-			return nil, fmt.Errorf("data.%s has two entries named %s; rename one", role, c.Name)
+			err := fmt.Errorf("data.%s has two entries named %s; rename one", role, c.Name)
+			return nil, &OptionError{Key: "data." + role, Err: err}
 		}
 		if (role == roleDev || role == roleTest) && !c.isHoldout() {
 			served[c.Name] = append(served[c.Name], c.offered()...)
@@ -32,18 +33,21 @@ func checkAndName(role string, corpora []Corpus) ([]Corpus, error) {
 		taken[c.Name] = true
 	}
 	for i := range corpora {
-		c := &corpora[i]
-		if c.Name != "" {
-			continue
+		if c := &corpora[i]; c.Name == "" {
+			c.Name = takeName(cmp.Or(c.stem(), role), taken)
 		}
-		stem := cmp.Or(c.stem(), role)
-		c.Name = stem
-		for n := 2; taken[c.Name]; n++ {
-			c.Name = fmt.Sprintf("%s-%d", stem, n)
-		}
-		taken[c.Name] = true
 	}
 	return corpora, nil
+}
+
+// takeName returns the first of stem, stem-2 and so on that is free, and marks it as taken.
+func takeName(stem string, taken map[string]bool) string {
+	name := stem
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprintf("%s-%d", stem, n)
+	}
+	taken[name] = true
+	return name
 }
 
 // stem is "news" for "corpora/news.{lang}.txt.gz".
@@ -51,21 +55,12 @@ func (c Corpus) stem() string {
 	if c.isHoldout() {
 		return c.Corpus
 	}
-	name := c.Path
-	if name == "" {
-		name = c.Paths[0]
-	}
-	name = path.Base(filepath.ToSlash(RedactURL(name)))
-	name = strings.Map(func(r rune) rune {
-		if isPattern(string(r)) || r == ']' {
-			return -1
-		}
-		return r
-	}, formats.TrimEndings(name))
+	name := read.Stem(c.Path)
 	if c.Path == "" {
-		name = strings.TrimSuffix(name, "."+c.writtenCodes()[0])
+		name = strings.TrimSuffix(read.Stem(c.Paths[0]), "."+c.writtenCodes()[0])
 	}
-	before, after, _ := strings.Cut(name, languagePlaceholder)
 	const separators = "._-"
-	return strings.Trim(strings.TrimRight(before, separators)+strings.ReplaceAll(after, languagePlaceholder, ""), separators)
+	before, after, _ := strings.Cut(name, read.Placeholder)
+	name = strings.TrimRight(before, separators) + strings.ReplaceAll(after, read.Placeholder, "")
+	return strings.Trim(name, separators)
 }

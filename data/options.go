@@ -1,6 +1,8 @@
 package data
 
 import (
+	"github.com/tolk-mt/tolk/data/batch"
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/lang"
 )
@@ -11,8 +13,8 @@ const QuickstartRoot = "builtin:quickstart"
 // What a zero in [BPEOptions] or [Filter] stands for.
 const (
 	DefaultBPESize   = 8000
-	DefaultMaxLength = 256
-	DefaultMaxRatio  = 3.0
+	DefaultMaxLength = clean.DefaultMaxLength
+	DefaultMaxRatio  = clean.DefaultMaxRatio
 )
 
 // Options says what [Prepare] reads and how. Everything but Train is optional.
@@ -68,7 +70,7 @@ type Corpus struct {
 	// Columns says where each of Languages is in its file: by a header's or field's name, or by a
 	// table's column number from 1. By default the languages are looked for.
 	Columns []string
-	// Format is one of [Formats]. By default each file's name decides.
+	// Format is one of [read.Formats]. By default each file's name decides.
 	Format string
 	// MaxLines, unless zero, reads only that many sentences from the start.
 	MaxLines int
@@ -94,25 +96,6 @@ type Checksum struct {
 	SHA256 string
 }
 
-// Sampling mixes corpora and directions. At most one field is set, and none beside a
-// [Corpus.Weight]. The zero value draws in proportion to size.
-type Sampling struct {
-	// Alpha draws in proportion to size^alpha; 0 is uniform.
-	Alpha *float64
-	// Temperature is 1/alpha.
-	Temperature float64
-	// UniMaxEpochs spreads the [Budget] evenly, with at most this many passes over any corpus.
-	UniMaxEpochs float64
-}
-
-// Budget is the length of training: Epochs, or Steps batches, whichever is set and ends first; by
-// default one epoch. It decides [Stream.Passes] and UniMax's shares, and nothing else.
-type Budget struct {
-	Epochs                      float64
-	Steps                       int
-	BatchTokens, BatchSentences int
-}
-
 // BPEOptions chooses the subword model. At most one field is set.
 type BPEOptions struct {
 	Size   int
@@ -122,27 +105,16 @@ type BPEOptions struct {
 	From string
 }
 
-// Filter says which training pairs are dropped. Lengths are in subwords, without tag or end-of-sentence.
-type Filter struct {
-	MaxLength int
-	// MaxRatio is how many times longer than expected one side may be, given the other.
-	MaxRatio float64
-	// KeepDuplicates keeps the repeats of a pair within a corpus.
-	KeepDuplicates bool
-	// DropCopies drops pairs whose sides are the same words, and DropWrongLanguage those with a
-	// side in another language.
-	DropCopies, DropWrongLanguage bool
-	// MinAlignment, unless nil, drops real pairs with a lower score from the word aligner.
-	MinAlignment *float64
-}
-
-// SamplerOptions sizes and seeds batches. Exactly one of BatchTokens and BatchSentences is set.
-type SamplerOptions struct {
-	Seed uint64
-	// BatchTokens is the most target tokens in a batch, end-of-sentence included. A longer sentence
-	// makes a batch alone.
-	BatchTokens    int
-	BatchSentences int
-	// BPEDropout is the probability of skipping a merge, on both sides.
-	BPEDropout float64
-}
+// The options that are passed on whole have names here, so that preparing and sampling take one import.
+type (
+	// Filter says which training pairs are dropped.
+	Filter = clean.Filter
+	// Sampling mixes corpora and directions.
+	Sampling = batch.Sampling
+	// Budget is the length of training. It decides [Stream.Passes] and UniMax's shares, and nothing else.
+	Budget = batch.Budget
+	// Noise damages the sources that are denoised or back-translated.
+	Noise = batch.Noise
+	// SamplerOptions sizes and seeds batches.
+	SamplerOptions = batch.Options
+)

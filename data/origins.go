@@ -2,9 +2,11 @@ package data
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 
 	"github.com/tolk-mt/tolk/data/internal/store"
+	"github.com/tolk-mt/tolk/data/read"
 )
 
 // originsArray holds the [origins] of a training source.
@@ -22,6 +24,16 @@ func (o origins) of(row int) (file, line int) {
 	return int(entry[1]), int(entry[2]) + row - int(entry[0])
 }
 
+func (o origins) save(out *store.Store, name string) error {
+	const chunk = 1 << 16
+	w := store.NewWriter[uint32](out, name)
+	for values := range slices.Chunk(o, chunk) {
+		w.Append(values...)
+	}
+	_, err := w.Finish()
+	return err
+}
+
 type originWriter struct {
 	*store.Writer[uint32]
 	file, line int // of the last row
@@ -34,16 +46,8 @@ func (w *originWriter) add(row, file, line int) {
 	w.file, w.line = file, line
 }
 
-// Place is a line of a file. In Parquet it is a row.
-type Place struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
-
-func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
-
 // place returns where a row of a training column was read.
-func (p *Prepared) place(column, row int) Place {
+func (p *Prepared) place(column, row int) read.Place {
 	file, line := p.origins[column].of(row)
-	return Place{p.job.columns[column].source.files[file].name, line}
+	return read.Place{File: p.prep.columns[column].source.Files[file].Name, Line: line}
 }

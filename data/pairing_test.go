@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/tolk-mt/tolk/data/read"
 )
 
 // pairsRead returns the kept pairs as "a=b c=d".
@@ -35,7 +37,7 @@ func (f *fixture) writeEach(files string) {
 // commandPairs returns what a command reads from two names in the fixture's folder.
 func (f *fixture) commandPairs(source, target string) (string, error) {
 	names := []string{filepath.Join(f.Root, source), filepath.Join(f.Root, target)}
-	files, err := FindParallel(f.t.Context(), names, FileOptions{})
+	files, err := read.FindParallel(f.t.Context(), names, read.FileOptions{})
 	if err != nil {
 		return "", err
 	}
@@ -73,10 +75,10 @@ func TestCommandsPairFilesByName(t *testing.T) {
 	f := newFixture(t, 0)
 	t.Setenv("TOLK_CACHE", f.CacheDir)
 	score := func(outputs, references string) (lines []string, err error) {
-		var r AlignedReader
-		_, err = r.ReadLines(t.Context(), filepath.Join(f.Root, outputs), FileOptions{})
+		var r read.AlignedReader
+		_, err = r.ReadLines(t.Context(), filepath.Join(f.Root, outputs), read.FileOptions{})
 		must(t, err)
-		return r.ReadLines(t.Context(), filepath.Join(f.Root, references), FileOptions{})
+		return r.ReadLines(t.Context(), filepath.Join(f.Root, references), read.FileOptions{})
 	}
 	f.writeEach("p0.en:a p2.en:b p0.de:A p1.de:B q0.en:a,b q1.en:c q0.de:A q1.de:B,C all.de:A,B,C")
 	for stem, message := range map[string]string{"p*": "p2.en has no partner", "q*": "q0.en has 2 lines"} {
@@ -99,7 +101,7 @@ func TestBlankLinesAtTheEndOfOneFile(t *testing.T) {
 	f.writeEach("p0.en:one,, p0.de:eins p1.en:two,three p1.de:zwei,,, p2.en:four p2.de:vier,")
 	f.Train[0].Path = "p*.{lang}"
 	equal(t, "pairs", f.pairsRead(), "one=eins two=zwei four=vier")
-	equal(t, "the empty one", slices.Collect(f.prepare().Dropped())[0].Place, Place{filepath.Join(f.Root, "p1.en"), 2})
+	equal(t, "the empty one", slices.Collect(f.prepare().Dropped())[0].Place, read.Place{File: filepath.Join(f.Root, "p1.en"), Line: 2})
 	pairs, err := f.commandPairs("p*.en", "p*.de")
 	must(t, err)
 	equal(t, "in a command", pairs, "one=eins two=zwei three= four=vier")

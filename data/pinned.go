@@ -12,7 +12,9 @@ import (
 // pairs or subwords for the same files needs a new one, and stored runs keep the old behaviour.
 const Version = 2
 
-// firstVersion has the rules of version1.go.
+// firstVersion is that of runs that stored no held-out lines, and must find the same ones again. Beside the
+// rules for it in read and clean, the seed enters the fingerprint, language codes are compared letter for
+// letter, and only a run without data.dev gets a default dev set.
 const firstVersion = 1
 
 // Pinned is what an earlier preparation settled, for a later one to keep. The zero value pins nothing.
@@ -26,6 +28,18 @@ type Pinned struct {
 }
 
 func (o Options) version() int { return cmp.Or(o.Pinned.Version, Version) }
+
+func (p Pinned) check() error {
+	if v := cmp.Or(p.Version, Version); v < firstVersion || v > Version {
+		return fmt.Errorf("the rules for data are version %d, and this tolk knows up to %d; upgrade tolk", v, Version)
+	}
+	for _, set := range p.HeldOut {
+		if err := set.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // HeldOutSet is a dev or test set that was taken out of a training corpus.
 type HeldOutSet struct {
@@ -44,7 +58,10 @@ func (s HeldOutSet) tableFor(c *corpus) table {
 	var t table
 	for _, col := range c.columns {
 		side := slices.Index(s.Languages, col.language)
-		if side < 0 || c.holdout != 0 && len(s.Lines[side]) != c.holdout {
+		if side < 0 {
+			return nil
+		}
+		if c.holdout != 0 && len(s.Lines[side]) != c.holdout {
 			return nil
 		}
 		t = append(t, s.Lines[side])
@@ -63,8 +80,8 @@ func (s HeldOutSet) check() error {
 	return nil
 }
 
-// pinnedTable returns the text that is given for a held-out set, or nil.
-func (p Pinned) pinnedTable(c *corpus) table {
+// tableFor returns the text that is given for a held-out set, or nil.
+func (p Pinned) tableFor(c *corpus) table {
 	for _, s := range p.HeldOut {
 		if t := s.tableFor(c); t != nil {
 			return t
@@ -83,20 +100,20 @@ type FileLog struct {
 // check notes the files of a source, or compares them with its earlier ones.
 func (l *FileLog) check(root string, s *source) error {
 	var now []string
-	for _, f := range s.files {
-		now = append(now, f.sha256)
+	for _, f := range s.Files {
+		now = append(now, f.SHA256)
 	}
-	noted, _ := l.hashes.LoadOrStore([3]string{root, s.path, strings.Join(s.request.Languages, ",")}, now)
+	noted, _ := l.hashes.LoadOrStore([3]string{root, s.Location(), strings.Join(s.Languages, ",")}, now)
 	was := noted.([]string)
 	const remedy = "put back what the earlier training read, or start again in a new folder"
 	if len(was) != len(now) {
 		return fmt.Errorf("data.%s: %s named %d files and now names %d; %s",
-			s.role, RedactURL(s.path), len(was), len(now), remedy)
+			s.role, s, len(was), len(now), remedy)
 	}
-	for i, f := range s.files {
-		if f.sha256 != was[i] {
+	for i, f := range s.Files {
+		if f.SHA256 != was[i] {
 			return fmt.Errorf("data.%s: %s has changed (its sha256 was %.12s and is now %.12s); %s",
-				s.role, f.name, was[i], f.sha256, remedy)
+				s.role, f.Name, was[i], f.SHA256, remedy)
 		}
 	}
 	return nil

@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/data/internal/cache"
+	"github.com/tolk-mt/tolk/data/internal/sweep"
 	"github.com/tolk-mt/tolk/internal/testenv"
 )
 
@@ -20,7 +22,7 @@ func TestThreadsAndPathsChangeNothing(t *testing.T) {
 	var first outcome
 	var fingerprint string
 	for _, threads := range []int{1, 2, 7} {
-		f := newFixture(t, 17*blockLines+5) // more than one round on one thread
+		f := newFixture(t, 17*sweep.BlockLines+5) // more than one round on one thread
 		f.writeCorpus("small", 100, "en", "fr")
 		f.Train = append(f.Train, Corpus{Languages: []string{"en", "fr"}, Paths: []string{"small.en", filepath.Join(f.Root, "small.fr")}})
 		f.Threads, f.Dev, f.Sampling.Alpha = threads, nil, new(0.3)
@@ -102,7 +104,7 @@ func TestDamagedCacheIsRebuilt(t *testing.T) {
 func TestRunsShareACache(t *testing.T) {
 	f := newFixture(t, 3000)
 	outcomes := make([]outcome, 4)
-	must(t, inParallel(len(outcomes), len(outcomes), func(i int) error {
+	must(t, sweep.Each(len(outcomes), len(outcomes), func(i int) error {
 		p, err := Prepare(t.Context(), f.Options)
 		if err == nil {
 			outcomes[i] = outcomeOf(p)
@@ -235,7 +237,7 @@ func multi30k(t testing.TB) *fixture {
 func TestDefaultsKeepMulti30k(t *testing.T) {
 	s := multi30k(t).prepare().Report.Corpora[0]
 	equal(t, "read", s.Read, 29000)
-	equal(t, "dropped", s.Dropped, map[Reason]int{Overlap: 2, Duplicate: 3})
+	equal(t, "dropped", s.Dropped, map[clean.Reason]int{clean.Overlap: 2, clean.Duplicate: 3})
 }
 
 func BenchmarkPrepareMulti30k(b *testing.B) {

@@ -1,15 +1,14 @@
 package data
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
 
 	"github.com/tolk-mt/tolk/bpe"
+	"github.com/tolk-mt/tolk/data/inspect"
 	"github.com/tolk-mt/tolk/data/internal/store"
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/subword"
 )
 
 // Prepared is an encoded training corpus with its dev and test sets. It is safe for concurrent use.
@@ -26,7 +25,7 @@ type Prepared struct {
 	Dev, UntrainedDev, Test []Set
 	Inputs                  []Input
 	Report                  Report
-	// LongestSource and LongestTarget bound every sentence of every [Batch], with BPE-dropout too.
+	// LongestSource and LongestTarget bound every sentence of every batch, with BPE-dropout too.
 	LongestSource, LongestTarget int
 	// Synthetic says that the text is generated, so that its scores say nothing about real language.
 	Synthetic bool
@@ -36,130 +35,38 @@ type Prepared struct {
 	// Pinned has a later preparation use the same rules, held-out sets and files.
 	Pinned Pinned
 
-	job     *job
+	prep    *preparation
 	store   *store.Store
 	ids     []store.Rows[int32] // by column, like origins
 	origins []origins
 	streams []encodedStream // in the order of Report.Corpora
-	pairs   int64           // in an epoch
-	noise   Noise
 	// warnings are those that preparing gives, and refusal what CheckKept returns.
-	warnings []Warning
+	warnings []inspect.Warning
 	refusal  error
 }
 
 type encodedStream struct {
-	sources, targets store.Rows[int32]
-	kept             []uint32
-	dropped          droppedPairs
-	prefix           []int32 // of each source
+	stream
+	kept                     []uint32
+	dropped                  droppedPairs
+	sourceFrame, targetFrame subword.Frame
 	// drawn is false for text that takes no part in batches.
-	drawn, noised bool
+	drawn bool
 }
 
-// open loads a cached corpus and repeats what building it had to say.
-func (j *job) open(dir string) (*Prepared, error) {
-	s, err := store.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	p := &Prepared{
-		Directions:     j.directions,
-		Inherited:      j.inherited,
-		Backtranslated: j.backtranslated,
-		Tagged:         j.tagged,
-		noise:          j.options.Noise,
-		Inputs:         j.inputs,
-		Synthetic:      j.options.Root == QuickstartRoot,
-		job:            j,
-		store:          s,
-	}
-	built, err := p.load(j)
-	if err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	p.Pinned = Pinned{Version: j.version, Files: j.options.Pinned.Files}
-	tables := slices.Clone(j.tables)
-	for i, c := range j.scored {
-		if t := built.HeldOut[i]; t != nil {
-			tables[i] = t
-			p.Pinned.HeldOut = append(p.Pinned.HeldOut, HeldOutSet{c.role, c.name, c.languages(), t})
-		}
-	}
-	for _, set := range j.sets(roleDev, tables) {
-		if slices.Contains(j.directions, set.Direction) {
-			p.Dev = append(p.Dev, set)
-		} else {
-			p.UntrainedDev = append(p.UntrainedDev, set)
-		}
-	}
-	p.Test = j.sets(roleTest, tables)
-	p.Report = j.report(built.Streams, p.streams, j.options.Budget)
-	p.warnings, p.refusal = j.judgeLosses(built.Streams)
-	specimens := p.specimens(comparedLines)
-	p.warnings = slices.Concat(p.warnings, p.findEntities(built.Entities), p.findUnlikeDev(specimens))
-	p.announce(built, slices.Concat(findSwaps(specimens), p.warnings))
-	return p, nil
-}
+// decode returns a line of a column after the text rules, or nothing if it was left out.
+func (p *Prepared) decode(column, line int) string { return p.BPE.Decode(p.ids[column].At(line)) }
 
-func (p *Prepared) load(j *job) (built summary, err error) {
-	content, err := store.Array[byte](p.store, summaryArray)
-	if err != nil {
-		return built, err
-	}
-	if err := json.Unmarshal(content, &built); err != nil {
-		return built, err
-	}
-	if !j.fits(built) {
-		return built, errors.New("it holds other corpora")
-	}
-	if content, err = store.Array[byte](p.store, subwordsArray); err != nil {
-		return built, err
-	}
-	// The model outlives the mapping.
-	if p.BPE, err = bpe.Parse(slices.Clone(content)); err != nil {
-		return built, err
-	}
-	for column, col := range j.columns {
-		ids, idsErr := store.OpenRows[int32](p.store, idsArray(column))
-		origins, originsErr := store.Array[uint32](p.store, originsArray(col.source))
-		if err := cmp.Or(idsErr, originsErr); err != nil {
-			return built, err
-		}
-		p.ids, p.origins = append(p.ids, ids), append(p.origins, origins)
-	}
-	for i, s := range j.streams {
-		prefix, prefixErr := j.prefix(s, p.BPE)
-		dropped, droppedErr := openDropped(p.store, i)
-		kept, keptErr := store.Array[uint32](p.store, keptArray(i))
-		if err := cmp.Or(prefixErr, droppedErr, keptErr); err != nil {
-			return built, err
-		}
-		encoded := encodedStream{sources: p.ids[s.source], targets: p.ids[s.target], kept: kept, dropped: dropped, prefix: prefix, drawn: len(kept) > 0}
-		switch s.corpus.role {
-		case roleMonolingual:
-			encoded.drawn, encoded.noised = j.options.Denoising > 0, true
-			p.Monolingual = append(p.Monolingual, p.textOf(s, kept))
-		case roleSynthetic:
-			encoded.noised = j.options.Backtranslation.Noised
-		}
-		if p.streams = append(p.streams, encoded); !encoded.drawn {
-			continue
-		}
-		p.pairs += int64(len(kept))
-		p.LongestSource = max(p.LongestSource, len(prefix)+built.Streams[i].LongestSource+1)
-		p.LongestTarget = max(p.LongestTarget, built.Streams[i].LongestTarget+1)
-	}
-	return built, nil
-}
-
-// UsualLengthRatio returns the median of target over source pieces, in the real corpus and direction where that is greatest.
+// UsualLengthRatio returns the median of target over source pieces, in the real corpus and direction where
+// that is greatest.
 func (p *Prepared) UsualLengthRatio() (greatest float64) {
-	for _, s := range p.streams[:len(p.job.realStreams())] {
+	const sample = 10_000
+	for _, s := range p.streams[:len(p.prep.realStreams())] {
+		sources, targets := p.ids[s.source], p.ids[s.target]
 		var ratios []float64
-		for i := 0; i < len(s.kept); i += 1 + len(s.kept)/ratioSample {
+		for i := 0; i < len(s.kept); i += 1 + len(s.kept)/sample {
 			line := int(s.kept[i])
-			ratios = append(ratios, float64(len(s.targets.At(line)))/float64(len(s.sources.At(line))))
+			ratios = append(ratios, float64(len(targets.At(line)))/float64(len(sources.At(line))))
 		}
 		slices.Sort(ratios)
 		greatest = max(greatest, ratios[len(ratios)/2])
@@ -170,13 +77,13 @@ func (p *Prepared) UsualLengthRatio() (greatest float64) {
 // Pairs yields the kept training pairs, stream by stream, in the order of their files.
 func (p *Prepared) Pairs() iter.Seq[Pair] {
 	return func(yield func(Pair) bool) {
-		for i, s := range p.streams {
-			d := p.Report.Corpora[i].Direction
-			if p.Report.Corpora[i].Kind == MonolingualText {
+		for _, s := range p.streams {
+			if s.corpus.role == roleMonolingual {
 				continue
 			}
 			for _, line := range s.kept {
-				if !yield(Pair{d.From, d.To, p.BPE.Decode(s.sources.At(int(line))), p.BPE.Decode(s.targets.At(int(line)))}) {
+				source, target := p.decode(s.source, int(line)), p.decode(s.target, int(line))
+				if !yield(Pair{s.direction.From, s.direction.To, source, target}) {
 					return
 				}
 			}

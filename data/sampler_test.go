@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/tolk-mt/tolk/data/batch"
+	"github.com/tolk-mt/tolk/data/internal/lists"
 )
 
 func near(t testing.TB, what string, got, want, tolerance float64) {
@@ -18,7 +21,7 @@ func near(t testing.TB, what string, got, want, tolerance float64) {
 	}
 }
 
-func newSampler(t testing.TB, p *Prepared, o SamplerOptions) *Sampler {
+func newSampler(t testing.TB, p *Prepared, o SamplerOptions) *batch.Sampler {
 	t.Helper()
 	s, err := p.NewSampler(o)
 	must(t, err)
@@ -36,27 +39,6 @@ func mixture(t testing.TB) *fixture {
 		f.Train = append(f.Train, Corpus{Languages: languages, Path: name + ".{lang}"})
 	}
 	return f
-}
-
-func TestSamplingTable(t *testing.T) {
-	sizes := []float64{300, 100, 30, 10, 3, 1, 0.3, 0.1}
-	const budget = 800
-	for _, row := range [][5]float64{
-		{1, 67.5, 0.02, 1.80, 1.8},
-		{0.5, 43.8, 0.80, 1.17, 64.0},
-		{0.3, 31.0, 2.80, 0.83, 224.3},
-		{0, 12.5, 12.50, 0.33, 1000},
-	} {
-		shares := new(plan).shares(Sampling{Alpha: &row[0]}, sizes, budget)
-		near(t, "the largest's share", 100*shares[0], row[1], 0.05)
-		near(t, "the smallest's share", 100*shares[7], row[2], 0.005)
-		near(t, "passes over the largest", budget*shares[0]/sizes[0], row[3], 0.005)
-		near(t, "passes over the smallest", budget*shares[7]/sizes[7], row[4], 0.05)
-	}
-	// Six corpora reach the cap of four passes; the two largest split the rest.
-	for i, share := range uniMaxShares(sizes, budget, 4) {
-		near(t, "UniMax's sentences", budget*share, []float64{311.2, 311.2, 120, 40, 12, 4, 1.2, 0.4}[i], 1e-9)
-	}
 }
 
 func TestBatchesMatchTheShares(t *testing.T) {
@@ -85,7 +67,8 @@ func TestBatchesMatchTheShares(t *testing.T) {
 				equal(t, "source", strings.Fields(p.BPE.Decode(source)), slices.Replace(words, 1, 2, "en"))
 				counts[words[0][0]-'a']++
 			}
-			for i, share := range normalized(c.want) {
+			for i, weight := range c.want {
+				share := weight / lists.Sum(c.want)
 				near(t, name+": the stated share", p.Report.Corpora[i].Share, share, 1e-12)
 				near(t, name+": sentences in a batch", counts[i], 200*share, 4)
 			}
@@ -107,7 +90,7 @@ func TestEachEpochSeesEachPairOnce(t *testing.T) {
 		}
 		for epoch := range slices.Chunk(drawn[:3*pairs], pairs) {
 			equal(t, "an epoch", slices.Sorted(slices.Values(epoch)), slices.Sorted(slices.Values(numbered("train", "en", pairs))))
-			orders = appendNew(orders, fmt.Sprint(epoch))
+			orders = lists.AppendNew(orders, fmt.Sprint(epoch))
 		}
 	}
 	equal(t, "distinct orders", len(orders), 6)
@@ -142,7 +125,7 @@ func TestBatchesAreFullBoundedAndResumable(t *testing.T) {
 		}
 		saved, err := json.Marshal(s.State())
 		must(t, err)
-		var state SamplerState
+		var state batch.State
 		must(t, json.Unmarshal(saved, &state))
 		must(t, resumed.Restore(state))
 		for range 3 {
@@ -152,7 +135,7 @@ func TestBatchesAreFullBoundedAndResumable(t *testing.T) {
 		}
 	})
 	for _, drawn := range [][]int64{nil, {1}, {1, -1, 1}} {
-		if newSampler(t, p, SamplerOptions{BatchTokens: 1}).Restore(SamplerState{drawn}) == nil {
+		if newSampler(t, p, SamplerOptions{BatchTokens: 1}).Restore(batch.State{Drawn: drawn}) == nil {
 			t.Errorf("the state %v is accepted", drawn)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -77,7 +78,7 @@ func TestInvalidUTF8(t *testing.T) {
 	f.writeTraining(99, latin1)
 	for range 2 { // the second time from the cache
 		f.messages.Reset()
-		equal(t, "dropped", f.prepare().Report.Corpora[0].Dropped, map[Reason]int{InvalidUTF8: 1})
+		equal(t, "dropped", f.prepare().Report.Corpora[0].Dropped, map[clean.Reason]int{clean.InvalidUTF8: 1})
 		contains(t, f.messages.String(), "train.de:100: the line is not UTF-8")
 	}
 
@@ -134,7 +135,7 @@ func TestUnusablePairsAreCountedAndDevIsNotFiltered(t *testing.T) {
 	p := f.prepare()
 	equal(t, "report", p.Report.Corpora, []Stream{{
 		Name: "train", Kind: RealPairs, Direction: dev.Direction, Read: 49, Kept: 42, Share: 1, Passes: 1,
-		Dropped: map[Reason]int{Empty: 2, TooLong: 2, Duplicate: 1, LengthRatio: 2},
+		Dropped: map[clean.Reason]int{clean.Empty: 2, clean.TooLong: 2, clean.Duplicate: 1, clean.LengthRatio: 2},
 	}})
 	equal(t, "dev", p.Dev, []Set{dev})
 	contains(t, p.Report.String(), "en>de", "2 empty, 2 too_long, 1 duplicate, 2 length_ratio")
@@ -174,7 +175,7 @@ func TestOverlapWithDevAndTestIsLeftOut(t *testing.T) {
 	f.AllDirections = true
 	p := f.prepare()
 	for _, s := range p.Report.Corpora {
-		equal(t, "dropped", s.Dropped, map[Reason]int{Overlap: 4})
+		equal(t, "dropped", s.Dropped, map[clean.Reason]int{clean.Overlap: 4})
 	}
 	if _, learned := p.BPE.ID("qz"); learned {
 		t.Error("a dev sentence shaped the subwords")
@@ -204,7 +205,7 @@ func TestHoldout(t *testing.T) {
 	f.Test = []Corpus{{Corpus: "train", Holdout: 40}}
 	p := f.prepare()
 	equal(t, "dev and test sizes", []int{len(p.Dev[0].Sources), len(p.Test[0].Sources)}, []int{18, 40})
-	equal(t, "dropped", p.Report.Corpora[0].Dropped, map[Reason]int{HeldOut: 58, Overlap: 58})
+	equal(t, "dropped", p.Report.Corpora[0].Dropped, map[clean.Reason]int{clean.HeldOut: 58, clean.Overlap: 58})
 	sources := slices.Concat(p.Dev[0].Sources, p.Test[0].Sources)
 	for pair := range p.Pairs() {
 		if slices.Contains(sources, pair.Source) {

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,14 +11,36 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tolk-mt/tolk/data/internal/lists"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/internal/parallel"
 )
 
-const languagePlaceholder = "{lang}"
+// OptionError is a mistake in the option that has this key in a configuration.
+type OptionError struct {
+	Key string
+	// Entry counts from 1 in a list. It is zero for the key as a whole.
+	Entry int
+	// Err has the whole message, which names the key.
+	Err error
+}
+
+func (e *OptionError) Error() string { return e.Err.Error() }
+
+func (e *OptionError) Unwrap() error { return e.Err }
+
+func optionErrorf(key, format string, args ...any) error {
+	return &OptionError{Key: key, Err: fmt.Errorf("%s: %w", key, fmt.Errorf(format, args...))}
+}
+
+func entryError(role string, entry int, err error) error {
+	return &OptionError{"data." + role, entry, fmt.Errorf("data.%s, entry %d: %w", role, entry, err)}
+}
 
 // Validate finds the mistakes in o that show without opening a file. [Prepare] calls it too.
+// A mistake in one key is an [*OptionError].
 func (o Options) Validate() error {
-	_, err := newPlan(o)
+	_, err := newLayout(o)
 	return err
 }
 
@@ -27,57 +50,83 @@ func (o Options) checkSettings() error {
 		return err
 	}
 	if _, err := o.Text.Compile(); err != nil {
-		return fmt.Errorf("text: %w", err)
+		return optionErrorf("text", "%w", err)
 	}
-	for _, c := range o.Checksums {
-		if sum, err := hex.DecodeString(c.SHA256); err != nil || len(sum) != sha256.Size {
-			return fmt.Errorf("data.checksums: the sha256 of %s must be 64 hexadecimal digits", RedactURL(c.Path))
+	return cmp.Or(
+		checkChecksums(o.Checksums), o.Pinned.check(), o.checkMixing(), o.BPE.check(), o.checkShares(),
+		checkFilter(o.Filter))
+}
+
+func checkChecksums(checksums []Checksum) error {
+	for _, c := range checksums {
+		sum, err := hex.DecodeString(c.SHA256)
+		if err != nil || len(sum) != sha256.Size {
+			return optionErrorf("data.checksums", "the sha256 of %s must be 64 hexadecimal digits", read.RedactURL(c.Path))
 		}
 	}
-	if v := o.version(); v < firstVersion || v > Version {
-		return fmt.Errorf("the rules for data are version %d, and this tolk knows up to %d; upgrade tolk", v, Version)
-	}
-	for _, set := range o.Pinned.HeldOut {
-		if err := set.check(); err != nil {
-			return err
-		}
-	}
+	return nil
+}
+
+func (o Options) checkMixing() error {
 	s := o.Sampling
 	weighted := slices.ContainsFunc(o.Train, func(c Corpus) bool { return c.Weight != 0 })
 	switch {
 	case len(o.Train) == 0:
-		return errors.New(`data.train lists no corpus; add one like {languages: [en, de], path: "train.{lang}"}`)
-	case countTrue(s.Alpha != nil, s.Temperature != 0, s.UniMaxEpochs != 0, weighted) > 1:
-		return errors.New("data.sampling: give only one of alpha, temperature, unimax_epochs and the corpora's weights")
+		err := errors.New(`data.train lists no corpus; add one like {languages: [en, de], path: "train.{lang}"}`)
+		return &OptionError{Key: "data.train", Err: err}
+	case several(s.Alpha != nil, s.Temperature != 0, s.UniMaxEpochs != 0, weighted):
+		return optionErrorf("data.sampling", "give only one of alpha, temperature, unimax_epochs and the corpora's weights")
 	case s.Alpha != nil && !isAmount(*s.Alpha), !isAmount(s.Temperature), !isAmount(s.UniMaxEpochs):
-		return errors.New("data.sampling: alpha, temperature and unimax_epochs must be finite and not negative")
-	case countTrue(o.BPE.Size != 0, o.BPE.Merges != 0, o.BPE.From != "") > 1:
-		return errors.New("bpe: give only one of size, merges and from")
-	case o.BPE.Size < 0, o.BPE.Merges < 0:
-		return errors.New("bpe: size and merges must be positive")
-	case !(o.Denoising >= 0 && o.Denoising < 1):
-		return errors.New("train.denoising: the share must be at least 0 and below 1")
-	case o.Backtranslation != nil && !(isAmount(o.Backtranslation.Ratio) && o.Backtranslation.Ratio > 0):
-		return errors.New("backtranslation.ratio: it must be a positive number")
-	case o.Filter.MinAlignment != nil && !isAmount(math.Abs(*o.Filter.MinAlignment)):
-		return errors.New("data.min_alignment: it must be a finite number")
-	case o.Filter.MaxLength < 0:
+		return optionErrorf("data.sampling", "alpha, temperature and unimax_epochs must be finite and not negative")
+	}
+	return nil
+}
+
+func (o BPEOptions) check() error {
+	switch {
+	case several(o.Size != 0, o.Merges != 0, o.From != ""):
+		return optionErrorf("bpe", "give only one of size, merges and from")
+	case o.Size < 0, o.Merges < 0:
+		return optionErrorf("bpe", "size and merges must be positive")
+	}
+	return nil
+}
+
+// checkShares checks those of the text that is not real pairs.
+func (o Options) checkShares() error {
+	if !isAmount(o.Denoising) || o.Denoising >= 1 {
+		return optionErrorf("train.denoising", "the share must be at least 0 and below 1")
+	}
+	if b := o.Backtranslation; b != nil && (!isAmount(b.Ratio) || b.Ratio == 0) {
+		return optionErrorf("backtranslation.ratio", "it must be a positive number")
+	}
+	return nil
+}
+
+func checkFilter(f Filter) error {
+	f = f.WithDefaults()
+	switch {
+	case f.MinAlignment != nil && !isAmount(math.Abs(*f.MinAlignment)):
+		return optionErrorf("data.min_alignment", "it must be a finite number")
+	case f.MaxLength < 0:
 		return errors.New("the length limit for training pairs must be positive")
-	case o.Filter.MaxRatio != 0 && (o.Filter.MaxRatio < 1 || !isAmount(o.Filter.MaxRatio)):
+	case f.MaxRatio < 1 || !isAmount(f.MaxRatio):
 		return errors.New("the limit on the length ratio must be finite and at least 1")
 	}
 	return nil
 }
 
+// isAmount reports whether x is finite and not negative.
 func isAmount(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
 
-func countTrue(conditions ...bool) int {
-	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
+// several reports whether more than one condition holds.
+func several(conditions ...bool) bool {
+	return lists.Count(conditions, func(holds bool) bool { return holds }) > 1
 }
 
-func (c Corpus) isHoldout() bool { return c.Corpus != "" || c.Holdout != 0 }
-
 func (c Corpus) check(role string) error {
+	namesFiles := c.Path != "" || len(c.Paths) > 0 || len(c.Languages) > 0
+	readsFiles := c.MaxLines > 0 || c.Format != "" || len(c.Columns) > 0
 	switch {
 	case strings.ContainsAny(c.Name, `/\`) || strings.ContainsFunc(c.Name, unicode.IsControl):
 		return fmt.Errorf("the name %q cannot be part of a file's name; leave out slashes and control characters", c.Name)
@@ -85,8 +134,8 @@ func (c Corpus) check(role string) error {
 		return errors.New("only a training corpus has a weight; remove it")
 	case !isAmount(c.Weight):
 		return errors.New("the weight must be a positive number")
-	case c.Format != "" && !slices.Contains(Formats(), c.Format):
-		return fmt.Errorf("unknown format %q; choose one of %s", c.Format, strings.Join(Formats(), ", "))
+	case c.Format != "" && !slices.Contains(read.Formats(), c.Format):
+		return fmt.Errorf("unknown format %q; choose one of %s", c.Format, strings.Join(read.Formats(), ", "))
 	case c.MaxLines < 0:
 		return errors.New("max_lines must be positive")
 	case role == roleMonolingual:
@@ -97,7 +146,7 @@ func (c Corpus) check(role string) error {
 		return errors.New("corpus and holdout belong under data.dev or data.test")
 	case c.Holdout <= 0:
 		return errors.New("say how many lines to hold out, like holdout: 500")
-	case c.Path != "" || len(c.Paths) > 0 || len(c.Languages) > 0 || c.MaxLines > 0 || c.Format != "" || len(c.Columns) > 0:
+	case namesFiles || readsFiles:
 		return errors.New("a held-out set takes its files and languages from its corpus; remove them here")
 	}
 	return nil
@@ -112,20 +161,23 @@ func (c Corpus) checkFiles() error {
 			return fmt.Errorf("the language %s is listed twice; give each side its own code", code)
 		}
 	}
+	const oneForEach = "there are %d languages and %d %ss; give one %[3]s for each language, in order"
+	languages := len(c.Languages)
 	switch {
-	case len(c.Languages) < 2:
+	case languages < 2:
 		return errors.New("list two or more languages, like languages: [en, de]")
 	case (c.Path == "") == (len(c.Paths) == 0):
 		return errors.New(`give either a path like "train.{lang}" or paths with one file for each language`)
-	case c.Path == "" && len(c.Paths) != len(c.Languages):
-		return fmt.Errorf("there are %d languages and %d paths; give one path for each language, in order", len(c.Languages), len(c.Paths))
-	case len(c.Columns) > 0 && len(c.Columns) != len(c.Languages):
-		return fmt.Errorf("there are %d languages and %d columns; give one column for each language, in order", len(c.Languages), len(c.Columns))
-	case c.isOneFile() && len(distinct(c.Columns)) < len(c.Columns):
+	case c.Path == "" && len(c.Paths) != languages:
+		return fmt.Errorf(oneForEach, languages, len(c.Paths), "path")
+	case len(c.Columns) > 0 && len(c.Columns) != languages:
+		return fmt.Errorf(oneForEach, languages, len(c.Columns), "column")
+	case c.isOneFile() && len(lists.Distinct(c.Columns)) < len(c.Columns):
 		return errors.New("a column is listed twice; give each language its own")
 	}
-	if foreign := without(c.Directions, allDirections(c.Languages)); len(foreign) > 0 {
-		return fmt.Errorf("the direction %s is not between two of its languages (%s)", foreign[0], strings.Join(c.Languages, ", "))
+	if foreign := lists.Without(c.Directions, allDirections(c.Languages)); len(foreign) > 0 {
+		return fmt.Errorf("the direction %s is not between two of its languages (%s)",
+			foreign[0], strings.Join(c.Languages, ", "))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/internal/testenv"
 )
 
@@ -140,7 +141,9 @@ func TestAymaraIsTokenisedUnlikeItsDevSet(t *testing.T) {
 	f.followAdvice(message[:strings.Index(message, "}\n")+2])
 	broken := 0
 	for pair := range f.prepare().Pairs() {
-		broken += countTrue(strings.Contains(pair.Target, " ’ ") || strings.Contains(pair.Target, " '"))
+		if strings.Contains(pair.Target, " ’ ") || strings.Contains(pair.Target, " '") {
+			broken++
+		}
 	}
 	if broken > 5 {
 		t.Errorf("%d lines have broken words after the rule", broken)
@@ -164,12 +167,12 @@ func TestNoLanguageLosesPairsForBeingUnknown(t *testing.T) {
 		f.write("train.en", text["en"]...)
 		f.write("train.xx", respelled)
 		f.Train[0].Languages = []string{"en", "xx"}
-		if lost := f.prepare().Report.Corpora[0].Dropped[WrongLanguage]; lost > 3 {
+		if lost := f.prepare().Report.Corpora[0].Dropped[clean.WrongLanguage]; lost > 3 {
 			t.Errorf("in %s letters, %d of 1,000 good pairs are lost", name, lost)
 		}
 	}
 	f.Train = []Corpus{{Languages: []string{"en", "lug"}, Path: testenv.Data(t, "mafand/dev.en-lug.json.gz")}}
-	if lost := f.prepare().Report.Corpora[0].Dropped[WrongLanguage]; lost > 4 {
+	if lost := f.prepare().Report.Corpora[0].Dropped[clean.WrongLanguage]; lost > 4 {
 		t.Errorf("Luganda loses %d of 1,500 good pairs", lost)
 	}
 }

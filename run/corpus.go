@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/batch"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 )
@@ -26,7 +27,7 @@ func Prepare(ctx context.Context, o Options) (*data.Prepared, error) {
 type runCorpus struct {
 	*data.Prepared
 
-	sampler *data.Sampler
+	sampler *batch.Sampler
 	budget  int // in updates
 }
 

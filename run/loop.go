@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/batch"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
@@ -29,10 +29,10 @@ type learner interface {
 	State() (model.Weights, error)
 }
 
-// sampler is the part of [data.Sampler] that the loop uses.
+// sampler is the part of [batch.Sampler] that the loop uses.
 type sampler interface {
-	Next() data.Batch
-	State() data.SamplerState
+	Next() batch.Batch
+	State() batch.State
 	Epochs() float64
 }
 
@@ -45,12 +45,12 @@ type recorder interface {
 
 // state is all that the loop needs to continue, beside the learner's weights and the best ones.
 type state struct {
-	Plan       plan              `json:"plan"`
-	PassTokens int               `json:"pass_tokens"`
-	OtherRanks int               `json:"other_ranks,omitempty"` // beside the leader, when PassTokens was chosen
-	Step       int               `json:"step"`
-	Sampler    data.SamplerState `json:"sampler"`
-	Epochs     float64           `json:"epochs"`
+	Plan       plan        `json:"plan"`
+	PassTokens int         `json:"pass_tokens"`
+	OtherRanks int         `json:"other_ranks,omitempty"` // beside the leader, when PassTokens was chosen
+	Step       int         `json:"step"`
+	Sampler    batch.State `json:"sampler"`
+	Epochs     float64     `json:"epochs"`
 	// Rows counts the lines of metrics.jsonl.
 	Rows int `json:"rows"`
 	// Validated is the step of the last validation.

@@ -12,9 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tolk-mt/tolk/data/batch"
 	_ "github.com/tolk-mt/tolk/internal/seeded"
-
-	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/train/learn"
 )
@@ -95,9 +94,9 @@ func (f *fake) savedSteps() []int {
 
 type fakeSampler struct{}
 
-func (fakeSampler) Next() data.Batch         { return data.Batch{Target: [][]int32{{1, 2, 3}}} }
-func (fakeSampler) State() data.SamplerState { return data.SamplerState{} }
-func (fakeSampler) Epochs() float64          { return 0 }
+func (fakeSampler) Next() batch.Batch  { return batch.Batch{Target: [][]int32{{1, 2, 3}}} }
+func (fakeSampler) State() batch.State { return batch.State{} }
+func (fakeSampler) Epochs() float64    { return 0 }
 
 // loop continues from the last checkpoint, if there is one. A validation takes an hour.
 func (f *fake) loop(p plan, checkpointEvery Interval) *loop {

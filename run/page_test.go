@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/lang"
 )
 
@@ -36,7 +37,7 @@ func TestScoresComeFirstAndReasonsAreExplained(t *testing.T) {
 	r, err := ReadRecord(currentFixture(storedKinds[0]))
 	must(t, err)
 	r.manifest.Settings["data.train"] = "a list of 1"
-	r.manifest.Data[0].Dropped = map[data.Reason]int{data.Overlap: 2, data.LengthRatio: 1}
+	r.manifest.Data[0].Dropped = map[clean.Reason]int{clean.Overlap: 2, clean.LengthRatio: 1}
 	page := pageOf(t, r)
 	if strings.Index(page, "<h2>") != strings.Index(page, "<h2>Scores") || strings.Contains(page, "a list of") {
 		t.Errorf("the page is %s", page)

@@ -6,24 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/clean"
 	"github.com/tolk-mt/tolk/run/backtranslate"
 	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
 // reasonMeanings say why pairs are left out of training.
 var reasonMeanings = map[string]string{
-	string(data.InvalidUTF8):   "a side is not valid UTF-8",
-	string(data.Malformed):     "the row or unit could not be read as a pair",
-	string(data.Empty):         "a side is blank",
-	string(data.HeldOut):       "the pair was taken for a dev or test set",
-	string(data.Overlap):       "a side is also in a dev or test set, whose score training on it would inflate",
-	string(data.TooLong):       "a side has more subwords than data.max_length",
-	string(data.Duplicate):     "the pair repeats an earlier one of its corpus, which was kept",
-	string(data.Untranslated):  "the target is a copy of the source",
-	string(data.WrongLanguage): "a side is in another language",
-	string(data.LengthRatio):   "one side is too long to be a translation of the other, by data.max_ratio",
-	string(data.LowAlignment):  "the words of the two sides predict each other less than data.min_alignment",
+	string(clean.InvalidUTF8):   "a side is not valid UTF-8",
+	string(clean.Malformed):     "the row or unit could not be read as a pair",
+	string(clean.Empty):         "a side is blank",
+	string(clean.HeldOut):       "the pair was taken for a dev or test set",
+	string(clean.Overlap):       "a side is also in a dev or test set, whose score training on it would inflate",
+	string(clean.TooLong):       "a side has more subwords than data.max_length",
+	string(clean.Duplicate):     "the pair repeats an earlier one of its corpus, which was kept",
+	string(clean.Untranslated):  "the target is a copy of the source",
+	string(clean.WrongLanguage): "a side is in another language",
+	string(clean.LengthRatio):   "one side is too long to be a translation of the other, by data.max_ratio",
+	string(clean.LowAlignment):  "the words of the two sides predict each other less than data.min_alignment",
 }
 
 // faultMeanings say why a back-translation makes no pair.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/batch"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/train/team"
@@ -60,7 +61,7 @@ func (v validation) describe(epochs float64, best bool) string {
 type validator struct {
 	scorer
 	sets     []data.Set
-	encoded  []data.Batch // of each set
+	encoded  []batch.Batch // of each set
 	search   translate.Options
 	selected []int // the sets that count
 	// translator stays open from one validation to the next, with all that its device has prepared.
@@ -87,7 +88,7 @@ func newValidator(o Options, sets []data.Set, later []lang.Direction, m *model.M
 		if all || o.Select.Counts(set.Direction) {
 			v.selected = append(v.selected, i)
 		}
-		var batch data.Batch
+		var batch batch.Batch
 		for line, source := range set.Sources {
 			batch.Source = append(batch.Source, m.Source(encoder.Append(nil, rewrite(source)), set.Direction.To))
 			batch.Target = append(batch.Target, m.Target(encoder.Append(nil, rewrite(set.References[line]))))

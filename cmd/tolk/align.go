@@ -4,14 +4,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/align"
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/internal/progress"
 )
 
 func init() {
 	var (
 		options align.FileOptions
-		input   data.FileOptions
+		input   read.FileOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "align {SOURCE TARGET | FILE}",
@@ -31,7 +31,7 @@ func init() {
 			options.Progress = progress.New(cmd.ErrOrStderr())
 			input.Progress = options.Progress
 			input.KeepSpaces = options.Subwords != "" // so that links count the pieces that bpe encode prints
-			files, err := data.FindParallel(cmd.Context(), args, input)
+			files, err := read.FindParallel(cmd.Context(), args, input)
 			if err != nil {
 				return err
 			}

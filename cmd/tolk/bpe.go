@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/bpe"
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/internal/progress"
 )
 
@@ -28,7 +28,7 @@ func init() {
 func bpeLearnCommand() *cobra.Command {
 	var (
 		options bpe.LearnOptions
-		input   data.FileOptions
+		input   read.FileOptions
 		out     string
 		threads int
 	)
@@ -41,7 +41,7 @@ func bpeLearnCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, names []string) error {
 			options.Notice = func(message string) { cmd.PrintErrln(message) }
 			input.Progress = progress.New(cmd.ErrOrStderr())
-			files, err := data.FindFiles(cmd.Context(), names, input)
+			files, err := read.FindFiles(cmd.Context(), names, input)
 			if err != nil {
 				return err
 			}

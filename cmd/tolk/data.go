@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/run"
 )
@@ -51,8 +52,8 @@ func init() {
 const fileHelp = "A file may be in any corpus format, compressed, inside an archive (corpus.zip/dev.tsv) or a pattern.\n" +
 	"FILE#COLUMN chooses a language, a header or a column's number in a file that has several."
 
-func formatFlag(cmd *cobra.Command, input *data.FileOptions) {
-	cmd.Flags().StringVar(&input.Format, "format", "", "`format` of the files: "+strings.Join(data.Formats(), ", ")+" (default: by their names)")
+func formatFlag(cmd *cobra.Command, input *read.FileOptions) {
+	cmd.Flags().StringVar(&input.Format, "format", "", "`format` of the files: "+strings.Join(read.Formats(), ", ")+" (default: by their names)")
 }
 
 // dataCommand returns a command that prepares a configuration's corpus and shows it.

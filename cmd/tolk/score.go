@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/internal/parallel"
 	"github.com/tolk-mt/tolk/internal/progress"
@@ -18,7 +18,7 @@ import (
 func init() {
 	var (
 		options          eval.Options
-		input            data.FileOptions
+		input            read.FileOptions
 		refs             []string
 		threads          int
 		plusPlus, asJSON bool
@@ -46,8 +46,8 @@ func init() {
 			if options.Language != "" {
 				input.Languages = []string{options.Language}
 			}
-			var reader data.AlignedReader
-			options.Name = data.RedactURL
+			var reader read.AlignedReader
+			options.Name = read.RedactURL
 			options.Read = func(path string, system bool) ([]string, error) {
 				input.Output = system
 				return reader.ReadLines(cmd.Context(), path, input)

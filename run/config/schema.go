@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/internal/schema"
 	"github.com/tolk-mt/tolk/model"
@@ -32,10 +32,10 @@ var keys = &schema.Schema{
 	Descriptions: descriptions,
 	Choices: map[string][]string{
 		"model.preset":            model.Presets(),
-		"data.train.format":       data.Formats(),
-		"data.dev.format":         data.Formats(),
-		"data.test.format":        data.Formats(),
-		"data.monolingual.format": data.Formats(),
+		"data.train.format":       read.Formats(),
+		"data.dev.format":         read.Formats(),
+		"data.test.format":        read.Formats(),
+		"data.monolingual.format": read.Formats(),
 		"score.tokenizer":         eval.Tokenizers(),
 	},
 	TextTypes: map[reflect.Type]schema.Object{
@@ -63,5 +63,5 @@ func keyAt(path string) schema.Key {
 
 // isLocated reports whether a path means the same from any folder.
 func isLocated(path string) bool {
-	return filepath.IsAbs(path) || data.IsURL(path) || strings.HasPrefix(path, "builtin:")
+	return filepath.IsAbs(path) || read.IsURL(path) || strings.HasPrefix(path, "builtin:")
 }

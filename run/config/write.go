@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/read"
 	"github.com/tolk-mt/tolk/internal/schema"
 )
 
@@ -163,8 +163,8 @@ var (
 func flowText(k schema.Key, text string) string {
 	isPath := k.Is("path") || k.Name() == "path"
 	switch {
-	case isPath && data.IsURL(text):
-		return strconv.Quote(data.RedactURL(text)) // a run folder gets shared
+	case isPath && read.IsURL(text):
+		return strconv.Quote(read.RedactURL(text)) // a run folder gets shared
 	case !plainWord.MatchString(text) || keyword.MatchString(text):
 		return strconv.Quote(text) // YAML has all of Go's escapes
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/batch"
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/train/learn"
 )
@@ -102,7 +102,7 @@ func cloned(sentences [][]int32) [][]int32 {
 
 type trainer struct {
 	learner *learn.Learner
-	sampler *data.Sampler
+	sampler *batch.Sampler
 	step    int
 }
 

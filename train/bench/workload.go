@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/batch"
 	"github.com/tolk-mt/tolk/internal/engine"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/train/learn"
@@ -42,7 +43,7 @@ type Subject struct {
 type workload struct {
 	Options
 	corpus  *data.Prepared
-	sampler *data.Sampler
+	sampler *batch.Sampler
 	model   *model.Model
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tolk-mt/tolk/configs"
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/data/read"
 )
 
 // Config is a rewritten configuration.
@@ -66,7 +67,7 @@ func child(mapping *yaml.Node, key string) *yaml.Node {
 func (c *Config) rewriteRoot(section *yaml.Node) {
 	root := child(section, "root")
 	c.root = strings.TrimSuffix(withSlashes(root.Value), "/")
-	c.public = c.root == data.QuickstartRoot || data.IsURL(c.root) && inRecipe(c.root)
+	c.public = c.root == data.QuickstartRoot || read.IsURL(c.root) && inRecipe(c.root)
 	if c.public {
 		root.SetString(c.root)
 		return
@@ -108,9 +109,9 @@ var (
 	telling = regexp.MustCompile(`(?i)/[^/]*([*?\[{]|\.(zip|tgz|txz|tbz2|tar(\.\w+)?)/)`)
 )
 
-func isLocated(path string) bool { return absolute.MatchString(path) || data.IsURL(path) }
+func isLocated(path string) bool { return absolute.MatchString(path) || read.IsURL(path) }
 
-func withSlashes(path string) string { return strings.ReplaceAll(data.RedactURL(path), `\`, "/") }
+func withSlashes(path string) string { return strings.ReplaceAll(read.RedactURL(path), `\`, "/") }
 
 // Path returns what the path of an input file is in [Config.Text]. Its pattern or {lang} is filled in.
 func (c *Config) Path(path string) string {
@@ -146,7 +147,7 @@ func (c *Config) move(path, folder string) string {
 // folderOf returns as much of the start of a path as can be left out.
 func folderOf(path string) string {
 	afterHost := 0
-	if data.IsURL(path) {
+	if read.IsURL(path) {
 		afterHost = strings.Index(path, "://") + len("://")
 	}
 	if at := telling.FindStringIndex(path[afterHost:]); at != nil {
