@@ -33,6 +33,9 @@ func (c *Config) loadBase() (err error) {
 	if err != nil {
 		return err
 	}
+	if _, err := c.base.AsBPE(); err != nil {
+		return err
+	}
 	c.baseIdentifier, err = langid.Load(translate.ModelDir(c.Model.From))
 	return err
 }

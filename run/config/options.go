@@ -67,7 +67,8 @@ func DataBase(m *model.Model) *data.Base {
 	if m == nil {
 		return nil
 	}
-	return &data.Base{Subwords: m.BPE, Directions: m.Directions, Tagged: m.Tagged}
+	subwords, _ := m.AsBPE() // loading has refused a base with any other tokenizer
+	return &data.Base{Subwords: subwords, Directions: m.Directions, Tagged: m.Tagged}
 }
 
 func (c *Config) trainingOptions() train.Options {

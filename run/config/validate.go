@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/model"
 )
 
 // validate checks what no single value shows, by asking the packages that use the values.
@@ -27,16 +27,22 @@ func (c *Config) validate() error {
 	if _, err := c.Text.rules().Compile(); err != nil {
 		return c.blame(err, "text.replace")
 	}
-	if err := c.architecture().Validate(); err != nil {
-		keys := []string{"model.heads", "model.width", "model.feed_forward", "model.norm", "model.cell", "model.state", "model.layer_norm"}
-		return c.blame(err, slices.DeleteFunc(keys, func(key string) bool {
-			return !slices.Contains(strings.FieldsFunc(err.Error(), separates), strings.TrimPrefix(key, "model."))
-		})...)
-	}
-	return nil
+	return c.checkArchitecture()
 }
 
-func separates(r rune) bool { return r == ' ' || r == ',' || r == ';' }
+func (c *Config) checkArchitecture() error {
+	err := c.architecture().Validate()
+	if err == nil {
+		return nil
+	}
+	var paths []string
+	if mistake, ok := errors.AsType[*model.ArchitectureError](err); ok {
+		for _, field := range mistake.Fields {
+			paths = append(paths, "model."+field)
+		}
+	}
+	return c.blame(err, paths...)
+}
 
 func (c *Config) checkDirections(path string, directions []direction) error {
 	mixed := len(directions) > 1 && slices.Contains(directions, all)
