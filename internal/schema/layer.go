@@ -9,6 +9,15 @@ type Setting struct {
 	Place Place
 }
 
+// PlaceOfEntry returns where an entry of a list was given, counted from 1. Without one, it is the setting's place.
+func (s Setting) PlaceOfEntry(number int) Place {
+	entries, _ := s.Value.([]any)
+	if !s.Key.HasEntries() || number < 1 || number > len(entries) {
+		return s.Place
+	}
+	return entries[number-1].(map[string]any)[placeField].(Place)
+}
+
 // Layer holds the settings of one source, such as a file or the flags, by the path of their key.
 type Layer map[string]Setting
 

@@ -11,6 +11,9 @@ import (
 // maxValues bounds the values of one file, counting an alias as all that it stands for.
 const maxValues = 100_000
 
+// placeField holds the place of a list's entry, beside its keys.
+const placeField = "place"
+
 // Reader checks the YAML of one file or flag against keys. A decoder alone would fold the case of
 // keys, accept unknown ones and report no line, so it should be handed only what has passed here.
 type Reader struct {
@@ -121,7 +124,7 @@ func (r *Reader) entry(list Key, node *yaml.Node) (any, error) {
 	if err := r.mapping(list, node, settings); err != nil {
 		return nil, err
 	}
-	entry := map[string]any{"place": r.Place(node)}
+	entry := map[string]any{placeField: r.Place(node)}
 	for path, setting := range settings {
 		entry[strings.TrimPrefix(path, list.Path+".")] = setting.Value
 	}

@@ -9,7 +9,7 @@
 //	is       its traits; "path" is a file or folder
 //	resets   a trait: the keys beside it that have it lose their value when this one overrides a file
 //
-// An entry of a list is told where it was given, in its field Place.
+// An entry of a list is told where it was given, if it has a field Place.
 package schema
 
 import (

@@ -36,8 +36,6 @@ type Corpus struct {
 	Weight     *float64    `key:"weight" range:"(0,)"`
 	Corpus     string      `key:"corpus"`
 	Holdout    *int        `key:"holdout" or:"path paths" range:"[1,)"`
-
-	Place Place // where the entry was given
 }
 
 // Monolingual is an entry of data.monolingual.
@@ -49,8 +47,6 @@ type Monolingual struct {
 	Format    string `key:"format"`
 	MaxLines  *int   `key:"max_lines" range:"[1,)"`
 	SkipLines *int   `key:"skip_lines" range:"[0,)"`
-
-	Place Place // where the entry was given
 }
 
 // Checksum is an entry of data.checksums.

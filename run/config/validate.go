@@ -2,9 +2,7 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/model"
@@ -62,25 +60,24 @@ func (c *Config) blame(err error, paths ...string) error {
 	return &Error{Place: Place{Source: c.draft.Source}, Err: err}
 }
 
-// dataSubject matches the key, and the entry of a list, with which package data starts a message.
-var dataSubject = regexp.MustCompile(`^([a-z._]*)(?:, entry (\d+))?`)
-
 // validateData adds the place in the configuration to what package data finds wrong with o.
 func (c *Config) validateData(o data.Options) error {
 	err := o.Validate()
 	if err == nil {
 		return nil
 	}
-	subject := dataSubject.FindStringSubmatch(err.Error())
-	place := Place{Source: c.draft.Source}
-	if s, given := c.draft.Given[subject[1]]; given {
-		place = s.Place
+	mistake, hasKey := errors.AsType[*data.OptionError](err)
+	if !hasKey {
+		return c.blame(err)
 	}
-	entries := map[string][]Corpus{"data.train": c.Data.Train, "data.dev": orZero(c.Data.Dev), "data.test": c.Data.Test}[subject[1]]
-	if number, _ := strconv.Atoi(subject[2]); number >= 1 && number <= len(entries) {
-		place = entries[number-1].Place
-	} else if subject[1] == "data.monolingual" && number >= 1 {
-		place = c.Data.Monolingual[number-1].Place
+	return &Error{Place: c.placeOf(mistake.Key, mistake.Entry), Key: mistake.Key, Err: err}
+}
+
+// placeOf returns where an entry of a list was given, counted from 1; or else its key, or else the file.
+func (c *Config) placeOf(path string, entry int) Place {
+	setting, given := c.draft.Given[path]
+	if !given {
+		return Place{Source: c.draft.Source}
 	}
-	return &Error{Place: place, Key: subject[1], Err: err}
+	return setting.PlaceOfEntry(entry)
 }
