@@ -22,15 +22,29 @@ const spacingNames = `br|tab|cr|lb|pb|cb|hr|p|div|li|ul|ol|dd|dt|td|th|tr|h[1-6]
 var (
 	// spacingKind matches the name or type of such an element, as br, x-tab or xlf:lb.
 	spacingKind = regexp.MustCompile(`(?i)(?:^|[-:])(?:` + spacingNames + `)$`)
-	// spacingMarkup matches the original of a code that is or holds such an element, or white space
-	// as it is, as a reference, as an escape or in RTF.
-	spacingMarkup = regexp.MustCompile(`(?i)^[\s\p{Z}]+$|<text:s[\s/>]|` +
+	blank       = regexp.MustCompile(`^[\s\p{Z}]+$`)
+	// spacingMarkup matches what starts with such an element, or with white space as a reference, as an
+	// escape or in RTF. Its first character is one of spacingStarts.
+	spacingMarkup = regexp.MustCompile(`(?i)^(?:<text:s[\s/>]|` +
 		`(?:<|&lt;)/?(?:\w+:)?(?:` + spacingNames + `)(?:[\s/>]|&gt;)|` +
 		`&(?:nbsp|ensp|emsp|thinsp|#0*(?:9|10|13|32|160)|#x0*(?:9|a|d|20|a0));|` +
-		`\\(?:[tnr]|tab|line|par|page|cell)\b|\\~|val="[\s\p{Z}]+"`)
+		`\\(?:[tnr]|tab|line|par|page|cell)\b|\\~|val="[\s\p{Z}]+")`)
 	// unknownMarkup matches an original that says nothing: none, or a number.
 	unknownMarkup = regexp.MustCompile(`^(?:\{\d*\})?$`)
 )
+
+const spacingStarts = `<&\vV`
+
+// holdsSpacing reports whether the original of a code parts words. Trying only where that may start is
+// several times faster than a search.
+func holdsSpacing(original string) bool {
+	for i, c := range original {
+		if strings.ContainsRune(spacingStarts, c) && spacingMarkup.MatchString(original[i:]) {
+			return true
+		}
+	}
+	return blank.MatchString(original)
+}
 
 // isDeletion recognises the words that a reviser struck out in Trados or memoQ.
 func (e element) isDeletion() bool {
@@ -122,7 +136,7 @@ func (r *passageReader) readChild(e element) error {
 	case slices.Contains(inlineCodes, e.name):
 		return r.readCode(e)
 	}
-	apart := !r.isVersion1() && (spacingKind.MatchString(e.name) || r.separates(e, nil))
+	apart := !r.isVersion1() && (r.isSpacing(e.name, "") || r.separates(e, nil))
 	if apart || e.name == "br" {
 		r.separate()
 	}
@@ -157,13 +171,35 @@ func (d *document) separates(e element, content []string) bool {
 	if d.isVersion1() {
 		return version1Separates(e, content)
 	}
-	return spacingKind.MatchString(e.kind()) || spacingMarkup.MatchString(d.original(e, content))
+	return d.isSpacing(e.kind(), d.original(e, content))
+}
+
+// spacingKept bounds the answers that a document remembers.
+const spacingKept = 4096
+
+func (d *document) isSpacing(kind, original string) bool {
+	key := [2]string{kind, original}
+	spacing, known := d.spacing[key]
+	if known {
+		return spacing
+	}
+	spacing = spacingKind.MatchString(kind) || holdsSpacing(original)
+	if len(d.spacing) == spacingKept {
+		clear(d.spacing)
+	}
+	if len(kind)+len(original) <= originalBytes {
+		d.spacing[key] = spacing
+	}
+	return spacing
 }
 
 // original returns what an inline element stands for, wherever the file says it.
 func (d *document) original(e element, content []string) string {
+	if written := strings.Join(content, ""); written != "" {
+		return written
+	}
 	reference := cmp.Or(e.attribute("dataRef"), e.attribute("dataRefStart"))
-	return cmp.Or(strings.Join(content, ""), d.originals["data "+reference], d.originals["tag "+e.attribute("id")],
+	return cmp.Or(d.originals["data "+reference], d.originals["tag "+e.attribute("id")],
 		e.rawAttribute("equiv-text"), e.rawAttribute("equiv"), e.rawAttribute("disp"))
 }
 

@@ -21,7 +21,7 @@ func readXML(r *reading) error {
 		r.use = flagForbidden(r.use)
 	}
 	return r.withContent(func(content io.Reader) error {
-		d := &document{units: newUnits(r)}
+		d := &document{units: newUnits(r), spacing: map[[2]string]bool{}}
 		d.content = &io.LimitedReader{R: xmlText(content, r.isVersion1()), N: textio.MaxLineBytes}
 		d.decoder = xml.NewDecoder(d.content)
 		d.decoder.Strict, d.decoder.Entity = false, xml.HTMLEntity // which lets a bare & be text
@@ -29,14 +29,16 @@ func readXML(r *reading) error {
 		kinds := map[string]func(element) error{"tmx": d.tmx, "xliff": d.xliff, "mteval": d.mteval, "dataset": d.wmt}
 		roots := 0
 		err := d.children(func(root element) error {
-			if roots++; kinds[root.name] == nil {
+			roots++
+			if kinds[root.name] == nil {
 				return d.fail(fmt.Errorf("its root element is %.40s, not tmx, xliff, mteval or dataset", root.name))
 			}
 			return kinds[root.name](root)
 		})
 		if err != nil {
 			return err
-		} else if roots == 0 {
+		}
+		if roots == 0 {
 			return d.fail(errors.New("it has no element"))
 		}
 		return d.finish()
@@ -51,6 +53,8 @@ type document struct {
 	depth   int
 	// originals are what inline codes stand for, by "data ID" or "tag ID".
 	originals map[string]string
+	// spacing remembers which kinds and originals part words, since a file repeats few of them.
+	spacing map[[2]string]bool
 }
 
 // element is a start tag. Whoever is given one reads up to its end, by children, each, skip or text.
@@ -82,7 +86,8 @@ func (d *document) fail(err error) error {
 	} else if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 		err = fmt.Errorf("%.200s", syntax.Msg)
 	}
-	return d.errorf(d.line(), "cannot be read as XML: %w; mend the file, or if it is plain text set its format to %s", err, Text)
+	return d.errorf(d.line(), "cannot be read as XML: %w; "+
+		"mend the file, or if it is plain text set its format to %s", err, Text)
 }
 
 // walk reads up to the end of the current element. Text may be nil.
@@ -91,12 +96,14 @@ func (d *document) walk(child func(element) error, text func([]byte)) error {
 		token, err := d.decoder.Token()
 		if errors.Is(err, io.EOF) && d.content.N > 0 { // inside an element it is a syntax error
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return d.fail(err)
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if d.depth++; d.depth > maxXMLDepth {
+			d.depth++
+			if d.depth > maxXMLDepth {
 				return d.fail(fmt.Errorf("elements nest more than %d deep", maxXMLDepth))
 			}
 			if err := child(element{strings.ToLower(t.Name.Local), t.Attr, d.line()}); err != nil {
