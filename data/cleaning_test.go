@@ -27,13 +27,14 @@ func TestDuplicatesAndCopies(t *testing.T) {
 		}
 		return all
 	}
-	equal(t, "by default", dropped(), []map[clean.Reason]int{{clean.Duplicate: 1}, {clean.Duplicate: 1}, {clean.Duplicate: 1}})
+	equal(t, "by default", dropped(), slices.Repeat([]map[clean.Reason]int{{clean.Duplicate: 1}}, 3))
 
 	path := filepath.Join(t.TempDir(), DroppedFile)
 	must(t, f.prepare().WriteDropped(path))
 	written, err := os.ReadFile(path)
 	must(t, err)
-	contains(t, string(written), `{"reason":"duplicate","corpus":"train","file":`, `train.en","line":3,"from":"en","to":"de","source":"you","target":"du"}`)
+	contains(t, string(written), `{"reason":"duplicate","corpus":"train","file":`,
+		`train.en","line":3,"from":"en","to":"de","source":"you","target":"du"}`)
 
 	f.Filter = Filter{KeepDuplicates: true, DropCopies: true}
 	equal(t, "as asked", dropped(), []map[clean.Reason]int{{clean.Untranslated: 1}, {clean.Untranslated: 1}, {}})
@@ -94,6 +95,8 @@ func TestShiftsAreFound(t *testing.T) {
 	f.write("train.en", text["en"][:1200]...)
 	reversed := slices.Clone(text["de"][600:1200])
 	slices.Reverse(reversed)
+	shiftedAWhile := slices.Concat(text["de"][:300], []string{"eins", "zwei"}, text["de"][300:800], text["de"][802:1200])
+	isNear := func(w inspect.Warning, line int) bool { return w.Place != nil && max(w.Line-line, line-w.Line) <= 8 }
 	for name, c := range map[string]struct {
 		target []string
 		lines  []int
@@ -101,12 +104,12 @@ func TestShiftsAreFound(t *testing.T) {
 		"aligned":        {text["de"][:1200], nil},
 		"a missing line": {slices.Concat(text["de"][:600], text["de"][601:]), []int{600}},
 		"from the start": {text["de"][1:], []int{1}},
-		"for a while":    {slices.Concat(text["de"][:300], []string{"eins", "zwei"}, text["de"][300:800], text["de"][802:1200]), []int{300, 800}},
+		"for a while":    {shiftedAWhile, []int{300, 800}},
 		"other text":     {slices.Concat(text["de"][:600], reversed), []int{600}},
 	} {
 		f.write("train.de", c.target...)
 		warnings := f.inspect().Warnings
-		if !slices.EqualFunc(warnings, c.lines, func(w inspect.Warning, line int) bool { return w.Place != nil && max(w.Line-line, line-w.Line) <= 8 }) {
+		if !slices.EqualFunc(warnings, c.lines, isNear) {
 			t.Errorf("%s: got %v, want shifts near %v", name, warnings, c.lines)
 		}
 	}
@@ -115,7 +118,8 @@ func TestShiftsAreFound(t *testing.T) {
 }
 
 func TestEachLanguageIsFollowedOnce(t *testing.T) {
-	p, err := newLayout(Options{Train: []Corpus{{Languages: []string{"en", "de", "fr", "cs"}, Path: "a.{lang}"}, pathCorpus("b")}})
+	four := Corpus{Languages: []string{"en", "de", "fr", "cs"}, Path: "a.{lang}"}
+	p, err := newLayout(Options{Train: []Corpus{four, pathCorpus("b")}})
 	must(t, err)
 	var followed []lang.Direction
 	for _, s := range spanning(p.streams) {
@@ -135,8 +139,10 @@ func TestSwappedLanguagesAreNamed(t *testing.T) {
 	f.write("dev.en", text["en"][:50]...)
 	f.write("dev.de", text["de"][:50]...)
 	unknown, paths := []string{"one", "two"}, func(name string) []string { return []string{name + ".en", name + ".de"} }
-	f.Train, f.Dev = []Corpus{{Languages: unknown, Paths: paths("train")}}, []Corpus{{Languages: unknown, Paths: paths("dev")}}
-	contains(t, f.inspect().String(), "dev.en (data.dev): the languages seem swapped: its one text looks like the two of train.en")
+	f.Train = []Corpus{{Languages: unknown, Paths: paths("train")}}
+	f.Dev = []Corpus{{Languages: unknown, Paths: paths("dev")}}
+	contains(t, f.inspect().String(),
+		"dev.en (data.dev): the languages seem swapped: its one text looks like the two of train.en")
 }
 
 func TestLookAlikesAreNamed(t *testing.T) {
@@ -148,7 +154,8 @@ func TestLookAlikesAreNamed(t *testing.T) {
 	for _, name := range []string{"old", "new", "mac"} {
 		f.Train = append(f.Train, Corpus{Languages: []string{"en", "ro"}, Path: name + ".tsv"})
 	}
-	contains(t, f.inspect().String(), `ro: ș (U+0219) in new (data.train) but ş (U+015F) in old (data.train)`, `[["ş", "ș"], ["Ş", "Ș"]]`,
+	contains(t, f.inspect().String(), `ro: ș (U+0219) in new (data.train) but ş (U+015F) in old (data.train)`,
+		`[["ş", "ș"], ["Ş", "Ș"]]`,
 		"combining accents in mac (data.train); to make them one, add text: {normalize: nfc}")
 	f.Text.Normalize, f.Text.Replace = "nfc", [][2]string{{"ş", "ș"}, {"Ş", "Ș"}}
 	equal(t, "warnings after the remedy", f.inspect().Warnings, []inspect.Warning{})
@@ -156,7 +163,8 @@ func TestLookAlikesAreNamed(t *testing.T) {
 
 func TestDefaultsKeepChineseAgainstEnglish(t *testing.T) {
 	f := newFixture(t, 0)
-	f.write("a.tsv", "Congratulations!\t恭喜！", "It takes a long time to grow a tree, and far longer to bring up a person.\t十年树木，百年树人。",
+	f.write("a.tsv", "Congratulations!\t恭喜！",
+		"It takes a long time to grow a tree, and far longer to bring up a person.\t十年树木，百年树人。",
 		"the People's Republic of China\t中国", "Where is the nearest railway station?\t最近的火车站在哪里？", "OK\t好的，没有问题。")
 	f.Train, f.BPE, f.AllDirections = []Corpus{{Languages: []string{"en", "zh"}, Path: "a.tsv"}}, BPEOptions{}, true
 	for _, s := range f.prepare().Report.Corpora {

@@ -2,7 +2,7 @@
 //
 // [Prepare] fetches and checks the files, holds out a dev set, drops unusable pairs, learns joint
 // subwords and encodes the text into a memory-mapped store. [Prepared.NewSampler] then draws batches
-// from it. Each job has a package of its own, which this one calls: read finds and parses files, clean
+// from it. Each task has a package of its own, which this one calls: read finds and parses files, clean
 // judges pairs and holds out sets, inspect warns of faults, and batch mixes and draws.
 //
 // A source is the files that one path names. A column is one language of one corpus. A stream is one

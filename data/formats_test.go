@@ -48,7 +48,8 @@ func TestRealFilesHaveTheirSizes(t *testing.T) {
 		"formats/wmt-sample-src-ref.xml": {"en ha", 1000}, "formats/wmt16-en-ro.sample.jsonl": {"en ro", 10},
 		"formats/newstest2019-ende-*.{lang}.sgm": {"en de", 75}, "bible/[dt]e*.{lang}.gz": {"en it ro", 2006},
 	} {
-		o := Options{Root: testenv.Data(t, "."), CacheDir: t.TempDir(), Test: []Corpus{{Languages: strings.Fields(want.languages), Path: path}}}
+		o := Options{Root: testenv.Data(t, "."), CacheDir: t.TempDir()}
+		o.Test = []Corpus{{Languages: strings.Fields(want.languages), Path: path}}
 		sets, err := TestSets(t.Context(), o.TestFiles(nil))
 		must(t, err)
 		equal(t, path, len(sets[0].References), want.pairs)
@@ -61,12 +62,14 @@ func TestOneFileServesEveryDirection(t *testing.T) {
 	f.Train, f.Directions = []Corpus{{Languages: []string{"en", "de", "fr"}, Path: "a.csv"}}, directions(t, "fr>en de>en")
 	p := f.prepare()
 	equal(t, "pairs", slices.Collect(p.Pairs()), []Pair{
-		{"fr", "en", "un", "one"}, {"fr", "en", "deux", "two"}, {"fr", "en", "quatre", "four"}, {"de", "en", "eins", "one"}, {"de", "en", "vier", "four"},
+		{"fr", "en", "un", "one"}, {"fr", "en", "deux", "two"}, {"fr", "en", "quatre", "four"}, {"de", "en", "eins", "one"},
+		{"de", "en", "vier", "four"},
 	})
 	contains(t, f.messages.String(), "a.csv:5: the row has 4 cells, not 3")
 	file := filepath.Join(f.Root, "a.csv")
 	equal(t, "dropped", slices.Collect(p.Dropped())[1:], []Dropped{
-		{clean.Empty, "a", read.Place{File: file, Line: 4}, Pair{"de", "en", "", "two"}}, {clean.Malformed, "a", read.Place{File: file, Line: 5}, Pair{"de", "en", "trois;dr;ei;three", ""}},
+		{clean.Empty, "a", read.Place{File: file, Line: 4}, Pair{"de", "en", "", "two"}},
+		{clean.Malformed, "a", read.Place{File: file, Line: 5}, Pair{"de", "en", "trois;dr;ei;three", ""}},
 	})
 
 	f.Dev = f.Train
@@ -145,12 +148,15 @@ func TestContainers(t *testing.T) {
 	var tarred bytes.Buffer
 	archive := tar.NewWriter(&tarred)
 	must(t, errors.Join(archive.AddFS(fstest.MapFS{"in/a.tsv": {Data: []byte(row)}, "README": {}}), archive.Close()))
-	bzipped, err := hex.DecodeString("425a6839314159265359a9d8e48c000002d58000304000004026a1820020002200d1a040d0342c1b021c69de3de2ee48a70a12153b1c9180")
+	bzipped, err := hex.DecodeString("425a6839314159265359a9d8e48c000002d58000304000004026a1820020002200d1a" +
+		"040d0342c1b021c69de3de2ee48a70a12153b1c9180")
 	must(t, err)
 	f := newFixture(t, 0)
 	for path, content := range map[string][]byte{
-		"a.tsv.gz": gzipped(t, row), "a.tsv.XZ": compressed(t, []byte(row), asXZ), "a.tsv.zst": compressed(t, []byte(row), asZstd), "a.tsv.bz2": bzipped,
-		"a.tar": tarred.Bytes(), "a.tar.xz/in/a.tsv": compressed(t, tarred.Bytes(), asXZ), "a.tar.zst/*/*.tsv": compressed(t, tarred.Bytes(), asZstd),
+		"a.tsv.gz": gzipped(t, row), "a.tsv.XZ": compressed(t, []byte(row), asXZ),
+		"a.tsv.zst": compressed(t, []byte(row), asZstd), "a.tsv.bz2": bzipped,
+		"a.tar": tarred.Bytes(), "a.tar.xz/in/a.tsv": compressed(t, tarred.Bytes(), asXZ),
+		"a.tar.zst/*/*.tsv":    compressed(t, tarred.Bytes(), asZstd),
 		"a.zip":                zipOf(t, "_about.txt", "no", "__MACOSX/._a.txt", "no", "../../a.txt", row),
 		"b.zip/in/a.tsv.gz":    zipOf(t, `in\a.tsv.gz`, string(gzipped(t, row))),
 		"c.zip/a.en-de.{lang}": zipOf(t, "a.en-de.en", "a dog", "a.en-de.de", "ein Hund"),
@@ -165,7 +171,8 @@ func TestContainers(t *testing.T) {
 	f.refuses("as in c.zip/a.en-de.{lang}")
 
 	bomb := strings.Repeat("\n", 33<<20)
-	for path, content := range map[string][]byte{"bomb.zip": zipOf(t, "a.tsv", bomb), "bomb.tsv.zst": compressed(t, []byte(bomb), asZstd)} {
+	bombs := map[string][]byte{"bomb.zip": zipOf(t, "a.tsv", bomb), "bomb.tsv.zst": compressed(t, []byte(bomb), asZstd)}
+	for path, content := range bombs {
 		f.writeBytes(path, content)
 		f.Train[0].Path = path
 		f.refuses(path, "100 times its size")
@@ -177,7 +184,8 @@ func TestIWSLTTagsAndTheFormatKey(t *testing.T) {
 	f.write("train.tags.en-de.en", "<doc docid=\"1\">", " <url>x</url>", " one < two ", "three", "</doc>")
 	f.write("train.tags.en-de.de", "<doc docid=\"1\">", "eins < zwei", "<title>x</title>", "drei", "</doc>")
 	f.Train[0].Path = "train.tags.en-de.{lang}"
-	equal(t, "pairs", slices.Collect(f.prepare().Pairs()), []Pair{{"en", "de", "one < two", "eins < zwei"}, {"en", "de", "three", "drei"}})
+	equal(t, "pairs", slices.Collect(f.prepare().Pairs()),
+		[]Pair{{"en", "de", "one < two", "eins < zwei"}, {"en", "de", "three", "drei"}})
 	f.Train[0].Format = "text"
 	equal(t, "lines as text", f.prepare().Report.Corpora[0].Read, 5)
 	f.Train[0].Format = "pdf"
@@ -207,7 +215,8 @@ func tgz(t *testing.T, members ...tar.Header) []byte {
 
 func TestArchives(t *testing.T) {
 	f := newFixture(t, 1)
-	english, german, outside := tar.Header{Name: "./in/a.en"}, tar.Header{Name: "in/a.de"}, filepath.Join(t.TempDir(), "escaped")
+	english, german := tar.Header{Name: "./in/a.en"}, tar.Header{Name: "in/a.de"}
+	outside := filepath.Join(t.TempDir(), "escaped")
 	sound := tgz(t, tar.Header{Name: outside}, tar.Header{Name: "../../../escaped"}, english, german)
 	f.writeBytes("c.tgz", sound)
 	f.Train[0].Path = "c.tgz/in/a.{lang}"
@@ -221,10 +230,11 @@ func TestArchives(t *testing.T) {
 	must(t, os.WriteFile(copies[0], []byte("damaged"), 0o666))
 	equal(t, "pairs after damage", slices.Collect(f.prepare().Pairs()), want)
 
+	link := tar.Header{Name: "in/a.de", Typeflag: tar.TypeSymlink, Linkname: filepath.Join(f.Root, "train.de")}
 	flipped := slices.Clone(sound)
 	flipped[len(flipped)-6] ^= 1 // in gzip's checksum
 	for message, content := range map[string][]byte{
-		"no regular file in/a.de":    tgz(t, english, tar.Header{Name: "in/a.de", Typeflag: tar.TypeSymlink, Linkname: filepath.Join(f.Root, "train.de")}),
+		"no regular file in/a.de":    tgz(t, english, link),
 		`did you mean "top/in/a.de"`: tgz(t, english, tar.Header{Name: "top/in/a.de"}),
 		"100 times its size":         tgz(t, english, tar.Header{Name: "in/a.de", Size: 1 << 32}),
 		"unexpected EOF":             sound[:len(sound)/2],

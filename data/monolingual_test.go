@@ -47,16 +47,17 @@ func TestMonolingualTextIsScreenedAndNotDrawn(t *testing.T) {
 	f := withMonolingual(t)
 	f.Text.Replace = [][2]string{{"word", "wordy"}}
 	p := f.prepare()
-	if s := p.Report.Corpora[1]; s.Kind != MonolingualText || s.Kept != 90 || s.Dropped[clean.Overlap] != 1 || s.Dropped[clean.Empty] != 1 || s.Share != 0 {
-		t.Errorf("got %+v", s)
-	}
+	s := p.Report.Corpora[1]
+	equal(t, "kind, kept and share", []any{s.Kind, s.Kept, s.Share}, []any{MonolingualText, 90, 0.0})
+	equal(t, "dropped", s.Dropped, map[clean.Reason]int{clean.Overlap: 1, clean.Empty: 1})
 	var rest []string
 	for sentence, err := range p.Monolingual[0].From(85) {
 		must(t, err)
 		rest = append(rest, sentence)
 	}
 	equal(t, "the last sentences, as in the file", rest, numbered("mono", "de", 90)[85:])
-	wantShares(t, countSources(t, p, func(_ []int32, target string) string { return strings.Fields(target)[0] }), map[string]float64{"train": 1})
+	firstWord := func(_ []int32, target string) string { return strings.Fields(target)[0] }
+	wantShares(t, countSources(t, p, firstWord), map[string]float64{"train": 1})
 
 	f.Monolingual[0].SkipLines, f.Monolingual[0].MaxLines = 12, 5
 	for sentence := range f.prepare().Monolingual[0].From(4) {

@@ -52,7 +52,8 @@ func TestMaxLines(t *testing.T) {
 }
 
 func TestEntriesMayShareANameOnlyAcrossDirections(t *testing.T) {
-	german, french := Corpus{Name: "a", Languages: enDe, Path: "{lang}"}, Corpus{Name: "a", Languages: []string{"en", "fr"}, Path: "{lang}"}
+	german := Corpus{Name: "a", Languages: enDe, Path: "{lang}"}
+	french := Corpus{Name: "a", Languages: []string{"en", "fr"}, Path: "{lang}"}
 	_, err := checkAndName(roleTest, []Corpus{german, french})
 	must(t, err)
 	for role, corpora := range map[string][]Corpus{roleTest: {german, french, german}, roleTrain: {german, french}} {

@@ -101,7 +101,8 @@ func TestBlankLinesAtTheEndOfOneFile(t *testing.T) {
 	f.writeEach("p0.en:one,, p0.de:eins p1.en:two,three p1.de:zwei,,, p2.en:four p2.de:vier,")
 	f.Train[0].Path = "p*.{lang}"
 	equal(t, "pairs", f.pairsRead(), "one=eins two=zwei four=vier")
-	equal(t, "the empty one", slices.Collect(f.prepare().Dropped())[0].Place, read.Place{File: filepath.Join(f.Root, "p1.en"), Line: 2})
+	equal(t, "the empty one", slices.Collect(f.prepare().Dropped())[0].Place,
+		read.Place{File: filepath.Join(f.Root, "p1.en"), Line: 2})
 	pairs, err := f.commandPairs("p*.en", "p*.de")
 	must(t, err)
 	equal(t, "in a command", pairs, "one=eins two=zwei three= four=vier")

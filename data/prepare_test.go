@@ -24,7 +24,8 @@ func TestThreadsAndPathsChangeNothing(t *testing.T) {
 	for _, threads := range []int{1, 2, 7} {
 		f := newFixture(t, 17*sweep.BlockLines+5) // more than one round on one thread
 		f.writeCorpus("small", 100, "en", "fr")
-		f.Train = append(f.Train, Corpus{Languages: []string{"en", "fr"}, Paths: []string{"small.en", filepath.Join(f.Root, "small.fr")}})
+		paths := []string{"small.en", filepath.Join(f.Root, "small.fr")}
+		f.Train = append(f.Train, Corpus{Languages: []string{"en", "fr"}, Paths: paths})
 		f.Threads, f.Dev, f.Sampling.Alpha = threads, nil, new(0.3)
 		p := f.prepare()
 		if threads == 1 {
@@ -219,7 +220,8 @@ func TestQuickstart(t *testing.T) {
 	p := f.prepare()
 	equal(t, "synthetic", p.Synthetic, true)
 	for i := range 6 {
-		equal(t, "sizes", []int{p.Report.Corpora[i].Kept, len(p.Dev[i].Sources), len(p.Test[i].Sources)}, []int{12000, 200, 500})
+		sizes := []int{p.Report.Corpora[i].Kept, len(p.Dev[i].Sources), len(p.Test[i].Sources)}
+		equal(t, "sizes", sizes, []int{12000, 200, 500})
 	}
 	must(t, os.WriteFile(f.cached("builtin/*/train.it")[0], nil, 0o666))
 	equal(t, "after damage", f.prepare().Fingerprint, p.Fingerprint)

@@ -51,7 +51,8 @@ func TestBatchesMatchTheShares(t *testing.T) {
 		"weights":     {func(f *fixture) { f.Train[0].Weight, f.Train[2].Weight = 2, 5 }, []float64{2, 1, 5}},
 		"UniMax":      {func(f *fixture) { f.Sampling.UniMaxEpochs, f.Budget.Epochs = 3, 2 }, []float64{475, 300, 75}},
 		"UniMax by steps": {
-			func(f *fixture) { f.Sampling.UniMaxEpochs, f.Budget = 3, Budget{Steps: 10, BatchSentences: 50} }, []float64{212.5, 212.5, 75},
+			func(f *fixture) { f.Sampling.UniMaxEpochs, f.Budget = 3, Budget{Steps: 10, BatchSentences: 50} },
+			[]float64{212.5, 212.5, 75},
 		},
 	} {
 		f := mixture(t)
@@ -89,7 +90,8 @@ func TestEachEpochSeesEachPairOnce(t *testing.T) {
 			}
 		}
 		for epoch := range slices.Chunk(drawn[:3*pairs], pairs) {
-			equal(t, "an epoch", slices.Sorted(slices.Values(epoch)), slices.Sorted(slices.Values(numbered("train", "en", pairs))))
+			equal(t, "an epoch", slices.Sorted(slices.Values(epoch)),
+				slices.Sorted(slices.Values(numbered("train", "en", pairs))))
 			orders = lists.AppendNew(orders, fmt.Sprint(epoch))
 		}
 	}
@@ -165,7 +167,9 @@ func TestDropoutChangesPiecesAndNotText(t *testing.T) {
 
 func TestStepsPredictsTheRun(t *testing.T) {
 	p := mixture(t).prepare()
-	for _, o := range []SamplerOptions{{BatchTokens: 200}, {BatchTokens: 200, BPEDropout: 0.1}, {BatchSentences: 64}, {BatchSentences: 999}} {
+	for _, o := range []SamplerOptions{
+		{BatchTokens: 200}, {BatchTokens: 200, BPEDropout: 0.1}, {BatchSentences: 64}, {BatchSentences: 999},
+	} {
 		s := newSampler(t, p, o)
 		steps := 0
 		for _, epochs := range []float64{1, 2.5, 100} {

@@ -127,7 +127,8 @@ func TestUnusablePairsAreCountedAndDevIsNotFiltered(t *testing.T) {
 		{"word", words(60)}, {words(60), "word"},
 	}
 	f := newFixture(t, 0)
-	f.writeTraining(40, append(bad, [2]string{"word", words(8)}, [2]string{"twice", "zweimal"}, [2]string{"twice", "zweimal"})...)
+	twice := [2]string{"twice", "zweimal"}
+	f.writeTraining(40, append(bad, [2]string{"word", words(8)}, twice, twice)...)
 	dev := Set{"dev", lang.Direction{From: "en", To: "de"}, []string{"", words(400), "x"}, []string{"y", "", words(70)}}
 	f.write("dev.en", dev.Sources...)
 	f.write("dev.de", dev.References...)
@@ -241,7 +242,8 @@ func TestOnlyARelativePathIsBlamedOnTheRoot(t *testing.T) {
 	f.Root = filepath.Dir(corpus)
 	f.refuses("the folder " + corpus + " has such a file")
 	f.Train[0].Path = filepath.Join(f.Root, f.Train[0].Path)
-	if _, err := Prepare(t.Context(), f.Options); err == nil || !strings.HasSuffix(err.Error(), "does not exist; check the path") {
+	_, err := Prepare(t.Context(), f.Options)
+	if err == nil || !strings.HasSuffix(err.Error(), "does not exist; check the path") {
 		t.Errorf("an absolute path gave %v", err)
 	}
 }

@@ -49,11 +49,13 @@ func init() {
 }
 
 // fileHelp ends the help of each command that reads corpus files.
-const fileHelp = "A file may be in any corpus format, compressed, inside an archive (corpus.zip/dev.tsv) or a pattern.\n" +
+const fileHelp = "A file may be in any corpus format, compressed, " +
+	"inside an archive (corpus.zip/dev.tsv) or a pattern.\n" +
 	"FILE#COLUMN chooses a language, a header or a column's number in a file that has several."
 
 func formatFlag(cmd *cobra.Command, input *read.FileOptions) {
-	cmd.Flags().StringVar(&input.Format, "format", "", "`format` of the files: "+strings.Join(read.Formats(), ", ")+" (default: by their names)")
+	usage := "`format` of the files: " + strings.Join(read.Formats(), ", ") + " (default: by their names)"
+	cmd.Flags().StringVar(&input.Format, "format", "", usage)
 }
 
 // dataCommand returns a command that prepares a configuration's corpus and shows it.

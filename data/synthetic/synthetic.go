@@ -61,7 +61,8 @@ func Generate() Corpus {
 	seen := make(map[string]bool, len(all))
 	for d := new(dice); len(seen) < len(all); {
 		s := Sentence{clause: d.clause()}
-		if s.text[english] = s.clause.word(english).String(); seen[s.text[english]] {
+		s.text[english] = s.clause.word(english).String()
+		if seen[s.text[english]] {
 			continue
 		}
 		s.text[italian], s.text[romanian] = s.clause.word(italian).String(), s.clause.word(romanian).String()

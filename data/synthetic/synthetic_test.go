@@ -11,18 +11,22 @@ import (
 func TestGrammar(t *testing.T) {
 	student, actress := &people.nouns[4], &people.nouns[7]
 	for want, c := range map[string]clause{
-		"The student does not buy two red chairs. | Lo studente non compra due sedie rosse. | Studentul nu cumpără două scaune roșii.": {
+		"The student does not buy two red chairs. | Lo studente non compra due sedie rosse. | " +
+			"Studentul nu cumpără două scaune roșii.": {
 			subject: phrase{definite: true, noun: student}, negated: true, verb: &transitives[0],
 			object: &phrase{plural: true, noun: &things.nouns[4], adjective: &red},
 		},
-		"Luckily, the students are not young. | Per fortuna, gli studenti non sono giovani. | Din fericire, studenții nu sunt tineri.": {
-			opener: &openers[0], subject: phrase{definite: true, plural: true, noun: student}, negated: true, verb: &copula, predicate: &young,
+		"Luckily, the students are not young. | Per fortuna, gli studenti non sono giovani. | " +
+			"Din fericire, studenții nu sunt tineri.": {
+			opener: &openers[0], subject: phrase{definite: true, plural: true, noun: student}, negated: true, verb: &copula,
+			predicate: &young,
 		},
 		"An actress sleeps in the hotel. | Un'attrice dorme nell'albergo. | O actriță doarme în hotel.": {
 			subject: phrase{noun: actress}, verb: &intransitives[0],
 			place: &phrase{preposition: &prepositions[0], definite: true, noun: &places.nouns[3]},
 		},
-		"A tall actress plays near the old garden. | Un'attrice alta gioca vicino al giardino vecchio. | O actriță înaltă se joacă lângă grădina veche.": {
+		"A tall actress plays near the old garden. | Un'attrice alta gioca vicino al giardino vecchio. | " +
+			"O actriță înaltă se joacă lângă grădina veche.": {
 			subject: phrase{noun: actress, adjective: &tall}, verb: &intransitives[2],
 			place: &phrase{preposition: &prepositions[1], definite: true, noun: &places.nouns[0], adjective: &old},
 		},

@@ -58,7 +58,8 @@ func (c *Cache) Extract(ctx context.Context, a Archive, names []string) (map[str
 		missing := map[string]string{}
 		for _, name := range names {
 			m := Member{File: filepath.Join(dir, Key([]byte(name)))}
-			if m.SHA256, _ = c.Hash(ctx, m.File); m.SHA256 == "" || m.SHA256 != readSum(m.File+".sha256") {
+			m.SHA256, _ = c.Hash(ctx, m.File)
+			if m.SHA256 == "" || m.SHA256 != readSum(m.File+".sha256") {
 				missing[name] = m.File
 			}
 			members[name] = m
@@ -71,17 +72,25 @@ func (c *Cache) Extract(ctx context.Context, a Archive, names []string) (map[str
 		}
 		err := copyMembers(ctx, a, missing)
 		for name, file := range missing {
+			if err == nil {
+				members[name], err = seal(file)
+			}
 			if err != nil {
 				_ = os.Remove(file) // without its sum it would not be trusted anyway
-			} else if sum, hashErr := hashFile(file); hashErr != nil {
-				err = hashErr
-			} else {
-				members[name], err = Member{file, sum}, writeSum(file+".sha256", sum)
 			}
 		}
 		return err
 	})
 	return members, err
+}
+
+// seal stores the sum of a member that has been copied.
+func seal(file string) (Member, error) {
+	sum, err := hashFile(file)
+	if err != nil {
+		return Member{}, err
+	}
+	return Member{file, sum}, writeSum(file+".sha256", sum)
 }
 
 // copyMembers copies members to the files given for them.
@@ -96,7 +105,8 @@ func copyMembers(ctx context.Context, a Archive, wanted map[string]string) error
 	})
 	if failed, local := errors.AsType[*fs.PathError](err); local && failed.Path != a.File {
 		return Unwritable(err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	slices.Sort(found)
@@ -104,7 +114,8 @@ func copyMembers(ctx context.Context, a Archive, wanted map[string]string) error
 		if _, present := slices.BinarySearch(found, name); present {
 			continue
 		}
-		if i := slices.IndexFunc(found, func(other string) bool { return strings.EqualFold(path.Base(other), path.Base(name)) }); i >= 0 {
+		isAlike := func(other string) bool { return strings.EqualFold(path.Base(other), path.Base(name)) }
+		if i := slices.IndexFunc(found, isAlike); i >= 0 {
 			return fmt.Errorf("%w %s; did you mean %q?", ErrNoMember, name, found[i])
 		}
 		return fmt.Errorf("%w regular file %s, but %s", ErrNoMember, name, DescribeMembers(found))

@@ -124,10 +124,12 @@ func (c *Cache) Hash(ctx context.Context, path string) (sum string, err error) {
 	}
 	key := Key(fmt.Appendln(nil, absolute, info.Size(), info.ModTime().UnixNano()))
 	err = c.With(ctx, "hashes", key, func(note string) error {
-		if sum = readSum(note); sum != "" {
+		sum = readSum(note)
+		if sum != "" {
 			return nil
 		}
-		if sum, err = hashFile(path); err != nil {
+		sum, err = hashFile(path)
+		if err != nil {
 			return err
 		}
 		return writeSum(note, sum)

@@ -94,7 +94,8 @@ func TestDownloadResumes(t *testing.T) {
 	}
 	c, address, _ := serve(t, trickle(`"old"`, "ONE\nTWO\n"), trickle(`"new"`, content))
 	download(t, c, address)
-	if got := strings.Join(ranges, " "); got != " bytes=1- bytes=1- bytes=2- bytes=3- bytes=4- bytes=5- bytes=6- bytes=7-" {
+	const want = " bytes=1- bytes=1- bytes=2- bytes=3- bytes=4- bytes=5- bytes=6- bytes=7-"
+	if got := strings.Join(ranges, " "); got != want {
 		t.Errorf("asked for %q", got)
 	}
 }
@@ -118,7 +119,8 @@ func TestFailedDownloadLeavesNothing(t *testing.T) {
 	} {
 		c, address, requests := serve(t, answer.handler)
 		_, _, err := c.Download(t.Context(), address, "train.en", Key([]byte("other")))
-		if err == nil || !strings.Contains(err.Error(), message) || strings.Contains(err.Error(), "secret") || requests.Load() != answer.requests {
+		isWorded := err != nil && strings.Contains(err.Error(), message) && !strings.Contains(err.Error(), "secret")
+		if !isWorded || requests.Load() != answer.requests {
 			t.Errorf("want %q, got %v after %d requests", message, err, requests.Load())
 		}
 		left, err := filepath.Glob(filepath.Join(c.dir, "downloads", "*"))

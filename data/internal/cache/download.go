@@ -76,7 +76,8 @@ func (c *Cache) download(ctx context.Context, address *url.URL, name, want, file
 	if err := errors.Join(c.getWithRetries(ctx, t, name), out.Close()); err != nil {
 		return "", err
 	}
-	if sum, err = hashFile(partial); err != nil {
+	sum, err = hashFile(partial)
+	if err != nil {
 		return "", err
 	}
 	if err := checkContent(partial, sum, want); err != nil {
@@ -127,9 +128,10 @@ func (c *Cache) getWithRetries(ctx context.Context, t *transfer, name string) er
 		if resumed && t.done > furthest {
 			attempt = 1
 		}
-		if furthest = max(furthest, t.done); attempt == downloadAttempts {
-			return fmt.Errorf("%w (%d attempts); check the connection, or fetch the files yourself and set data.root to their folder",
-				err, attempt)
+		furthest = max(furthest, t.done)
+		if attempt == downloadAttempts {
+			return fmt.Errorf("%w (%d attempts); check the connection, "+
+				"or fetch the files yourself and set data.root to their folder", err, attempt)
 		}
 		pause := c.pauseAfter(attempt, t.answer)
 		if pause > longestPause {
@@ -178,7 +180,8 @@ func (c *Cache) get(ctx context.Context, t *transfer) (resumed bool, err error) 
 		return false, transient{withoutURL(err)}
 	}
 	defer func() { _ = response.Body.Close() }()
-	if resumed, err = t.accept(response); err != nil {
+	resumed, err = t.accept(response)
+	if err != nil {
 		return false, err
 	}
 
@@ -187,7 +190,8 @@ func (c *Cache) get(ctx context.Context, t *transfer) (resumed bool, err error) 
 	for {
 		n, err := io.CopyN(io.NewOffsetWriter(t.out, t.done), response.Body, 16<<10)
 		t.done += n
-		switch _, local := errors.AsType[*fs.PathError](err); {
+		_, local := errors.AsType[*fs.PathError](err)
+		switch {
 		case errors.Is(err, io.EOF) && t.done < t.size:
 			return resumed, transient{io.ErrUnexpectedEOF}
 		case errors.Is(err, io.EOF):
@@ -214,7 +218,8 @@ func (t *transfer) accept(response *http.Response) (resumed bool, err error) {
 	case code == http.StatusPartialContent, code == http.StatusRequestedRangeNotSatisfiable:
 		var first, last, size int64
 		_, err := fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &size)
-		if err == nil && first == t.done && size == t.size && (version == "" || version == t.version) {
+		isSameFile := size == t.size && (version == "" || version == t.version)
+		if err == nil && first == t.done && isSameFile {
 			return true, nil
 		}
 		t.done = 0

@@ -119,7 +119,8 @@ func (s *Store) add(name string, want signature) (content mmap.MMap, err error) 
 		return nil, fmt.Errorf("%s has %d bytes, not %d", name, info.Size(), want.Bytes)
 	}
 	if want.Bytes > 0 { // an empty file cannot be mapped
-		if content, err = mmap.Map(file, mmap.RDONLY, 0); err != nil {
+		content, err = mmap.Map(file, mmap.RDONLY, 0)
+		if err != nil {
 			return nil, fmt.Errorf("mapping %s: %w", file.Name(), err)
 		}
 	}

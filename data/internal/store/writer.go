@@ -22,7 +22,8 @@ type Writer[T Element] struct {
 // NewWriter starts an array.
 func NewWriter[T Element](s *Store, name string) *Writer[T] {
 	w := &Writer[T]{store: s, name: name}
-	if w.file, w.err = os.Create(filepath.Join(s.dir, name)); w.err == nil {
+	w.file, w.err = os.Create(filepath.Join(s.dir, name))
+	if w.err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.writing = append(s.writing, w.file)

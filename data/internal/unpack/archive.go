@@ -83,7 +83,8 @@ func (w *walker) tar(local, name string) error {
 		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, content) // up to the checksum of the compression
 			return damaged("tar", err)
-		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return damaged("tar", err)
 		}
 		if err := w.spend(uint64(header.Size)); err != nil {
@@ -92,7 +93,8 @@ func (w *walker) tar(local, name string) error {
 		if header.Typeflag != tar.TypeReg {
 			continue
 		}
-		if err := w.copy("tar", header.Name, func() (io.ReadCloser, error) { return io.NopCloser(archive), nil }); err != nil {
+		open := func() (io.ReadCloser, error) { return io.NopCloser(archive), nil }
+		if err := w.copy("tar", header.Name, open); err != nil {
 			return err
 		}
 	}
@@ -113,7 +115,9 @@ func (w *walker) copy(kind, member string, open func() (io.ReadCloser, error)) e
 
 // damaged words a failure to read an archive, and passes on those that say enough.
 func damaged(kind string, err error) error {
-	if _, local := errors.AsType[*fs.PathError](err); err == nil || local || errors.Is(err, ErrExpansion) || errors.Is(err, errDamaged) {
+	_, local := errors.AsType[*fs.PathError](err)
+	saysEnough := local || errors.Is(err, ErrExpansion) || errors.Is(err, errDamaged)
+	if err == nil || saysEnough {
 		return err
 	}
 	return fmt.Errorf("it is damaged, or is no %s archive (%w); fetch it again", kind, err)

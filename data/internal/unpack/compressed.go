@@ -25,7 +25,8 @@ const (
 )
 
 // ErrExpansion is the error for content past the [Limit].
-var ErrExpansion = fmt.Errorf("it unpacks to more than %d times its size; if you trust it, unpack it yourself and name its files", maxExpansion)
+var ErrExpansion = fmt.Errorf("it unpacks to more than %d times its size; "+
+	"if you trust it, unpack it yourself and name its files", maxExpansion)
 
 // Limit returns how many bytes that many packed ones may stand for.
 func Limit(packed int64) int64 { return max(alwaysAllowed, maxExpansion*packed) }
@@ -78,7 +79,8 @@ func Open(local, name string) (io.ReadCloser, error) {
 	}
 	content, err := c.limited(file)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("it is not a %s file (%w); fetch it again, or rename it if it is unpacked", c.name, err), file.Close())
+		err = fmt.Errorf("it is not a %s file (%w); fetch it again, or rename it if it is unpacked", c.name, err)
+		return nil, errors.Join(err, file.Close())
 	}
 	return struct {
 		io.Reader

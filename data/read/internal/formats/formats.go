@@ -6,6 +6,7 @@
 package formats
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -97,7 +98,8 @@ func baseName(name string) string {
 // TrimEndings returns a file's name without the endings that give its compression and format.
 func TrimEndings(name string) string {
 	name = unpack.TrimCompression(name)
-	if ending := strings.ToLower(path.Ext(name)); formatByEnding(ending) != "" || slices.Contains([]string{".txt", ".zip", ".tar"}, ending) {
+	ending := strings.ToLower(path.Ext(name))
+	if formatByEnding(ending) != "" || slices.Contains([]string{".txt", ".zip", ".tar"}, ending) {
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name
@@ -234,10 +236,8 @@ func (r *reading) withLines(read func(*textio.Reader) error) error {
 	return r.withContent(func(content io.Reader) error {
 		lines := textio.NewReader(content, r.Name)
 		lines.AllowInvalid, lines.OnlyLineFeeds = true, r.isVersion1()
-		if err := read(lines); lines.Err() == nil {
-			return err
-		}
-		return lines.Err()
+		err := read(lines)
+		return cmp.Or(lines.Err(), err)
 	})
 }
 
@@ -265,7 +265,8 @@ func oneLine(text string) string {
 	}
 	var parts []string
 	for line := range strings.SplitSeq(text, "\n") {
-		if line = strings.Trim(line, " \t\r"); line != "" {
+		line = strings.Trim(line, " \t\r")
+		if line != "" {
 			parts = append(parts, line)
 		}
 	}

@@ -10,7 +10,8 @@ const headerRows = 20
 
 // titleRows counts the first rows that have text in their first cell alone, if fuller ones follow.
 func titleRows(rows []record) int {
-	return max(0, slices.IndexFunc(rows[:min(len(rows), headerRows)], func(r record) bool { return r.filled() != 1 || r.cells[0] == "" }))
+	isNoTitle := func(r record) bool { return r.filled() != 1 || r.cells[0] == "" }
+	return max(0, slices.IndexFunc(rows[:min(len(rows), headerRows)], isNoTitle))
 }
 
 // findHeader returns the row that names every side, and their columns; or -1.
@@ -21,7 +22,8 @@ func findHeader(r *reading, rows []record) (at int, columns []int, err error) {
 	}
 	for at, row := range rows[:min(len(rows), headerRows)] {
 		// One word alone is too likely to be a sentence further down.
-		if len(wanted) == 1 && len(r.Columns) == 0 && at > titleRows(rows) || len(row.cells) > maxFields {
+		tooFarDown := len(wanted) == 1 && len(r.Columns) == 0 && at > titleRows(rows)
+		if tooFarDown || len(row.cells) > maxFields {
 			break
 		}
 		matches, err := r.findLabels(r.withoutCounters(row.cells), wanted)
@@ -32,10 +34,12 @@ func findHeader(r *reading, rows []record) (at int, columns []int, err error) {
 		if err != nil && row.filled() > len(wanted) {
 			return -1, nil, r.errorf(row.line, "%w; %s", err, r.Remedy)
 		}
-		if columns = placesOf(matches); err == nil && !slices.Contains(columns, -1) {
+		columns = placesOf(matches)
+		if err == nil && !slices.Contains(columns, -1) {
 			return at, columns, checkRepeats(r, row, columns)
 		}
-		if columns = findRoles(row.cells, len(wanted)); columns != nil && len(r.Columns) == 0 {
+		columns = findRoles(row.cells, len(wanted))
+		if columns != nil && len(r.Columns) == 0 {
 			return at, columns, checkRepeats(r, row, columns)
 		}
 	}
@@ -69,8 +73,8 @@ func columnNumbers(names []string) []int {
 func numberedColumns(r *reading, first record) ([]int, error) {
 	columns := columnNumbers(r.Columns)
 	if columns == nil && len(r.Columns) > 0 {
-		return nil, r.errorf(first.line, "no header has the columns %q: the first row is %.40q; name them as it does, or by their numbers from 1",
-			r.Columns, first.cells[:min(len(first.cells), labelsShown)])
+		return nil, r.errorf(first.line, "no header has the columns %q: the first row is %.40q; "+
+			"name them as it does, or by their numbers from 1", r.Columns, first.cells[:min(len(first.cells), labelsShown)])
 	}
 	return columns, nil
 }
@@ -138,7 +142,8 @@ func languageColumns(r *reading, header record) []int {
 			columns = append(columns, column)
 		}
 	}
-	if len(columns) < 2 || r.Sides > 0 && len(columns) != r.Sides {
+	wrongCount := r.Sides > 0 && len(columns) != r.Sides
+	if len(columns) < 2 || wrongCount {
 		return nil
 	}
 	return columns

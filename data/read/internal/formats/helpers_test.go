@@ -55,7 +55,12 @@ func checkExamples(t *testing.T, examples []example) {
 			rows = append(rows, strings.Join(row, "="))
 		}
 		part, fails := strings.CutPrefix(e.want, "!")
-		if got := strings.Join(rows, "|"); fails != (r.err != nil) || fails && !strings.Contains(r.err.Error(), part) || !fails && got != e.want {
+		got := strings.Join(rows, "|")
+		isRight := r.err == nil && got == e.want
+		if fails {
+			isRight = r.err != nil && strings.Contains(r.err.Error(), part)
+		}
+		if !isRight {
 			t.Errorf("%s %.300q:\n got %.300q, %v\nwant %q", e.name, e.content, got, r.err, e.want)
 		}
 	}

@@ -23,7 +23,8 @@ func readJSON(r *reading) error {
 		text := bufio.NewReader(textio.Decode(content))
 		start, _ := text.Peek(256) // an error comes again
 		first, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
-		if first = bytes.TrimSpace(first); bytes.HasPrefix(first, []byte("[")) || string(first) == "{" {
+		first = bytes.TrimSpace(first)
+		if bytes.HasPrefix(first, []byte("[")) || string(first) == "{" {
 			return readJSONStream(u, text, first[0] == '[')
 		}
 		lines := textio.NewReader(text, r.Name)
@@ -54,7 +55,8 @@ func readJSONStream(u *units, text io.Reader, isArray bool) error {
 	}
 	for err == nil && decoder.More() {
 		var object json.RawMessage
-		if err = decoder.Decode(&object); err != nil {
+		err = decoder.Decode(&object)
+		if err != nil {
 			break
 		}
 		line += bytes.Count(taken.Next(int(decoder.InputOffset()-counted)), []byte("\n"))
@@ -67,9 +69,11 @@ func readJSONStream(u *units, text io.Reader, isArray bool) error {
 		_, err = decoder.Token()
 	}
 	if err == nil {
-		if _, err = decoder.Token(); errors.Is(err, io.EOF) && limited.N > 0 {
+		_, err = decoder.Token()
+		if errors.Is(err, io.EOF) && limited.N > 0 {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			err = errors.New("more follows its end")
 		}
 	}
@@ -84,7 +88,8 @@ func addObject(u *units, line int, text []byte) error {
 		return u.flawed(line, string(text), NotUTF8)
 	}
 	object, err := jsonlite.ParseMaxDepth(string(text), 2)
-	if err != nil || object.Kind() != jsonlite.Object || !json.Valid(text) { // the parser leaves strings and deeper values unchecked
+	// The parser leaves strings and deeper values unchecked.
+	if err != nil || object.Kind() != jsonlite.Object || !json.Valid(text) {
 		return u.flawed(line, string(text), "the line is not a JSON object")
 	}
 	var m members
@@ -95,9 +100,11 @@ func addObject(u *units, line int, text []byte) error {
 	fields := objectFields(m.paths)
 	// What `tolk data cat` prints says which language its source and target are in.
 	from, to := m.text("from"), m.text("to")
-	directed := from != "" && to != "" && len(from)+len(to) <= maxLabel && slices.Contains(m.paths, "source") && slices.Contains(m.paths, "target")
+	hasCodes := from != "" && to != "" && len(from)+len(to) <= maxLabel
+	directed := hasCodes && slices.Contains(m.paths, "source") && slices.Contains(m.paths, "target")
 	for i, path := range m.paths {
-		if fields[i].text = m.texts[i]; directed {
+		fields[i].text = m.texts[i]
+		if directed {
 			code := map[string]string{"source": from, "target": to}[path]
 			fields[i].label, fields[i].isLanguage = code, code != ""
 		}

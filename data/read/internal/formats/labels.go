@@ -33,21 +33,24 @@ var (
 // roles are the labels of a source and a target, the likeliest first.
 var roles = [][]string{
 	{"source", "target"}, {"src", "tgt"}, {"src", "trg"}, {"src", "ref"}, {"source", "reference"}, {"input", "output"},
-	{"original", "translation"}, {"text", "translation"}, {"sentence", "translation"}, {"source", "translation"}, {"sentence1", "sentence2"},
+	{"original", "translation"}, {"text", "translation"}, {"sentence", "translation"},
+	{"source", "translation"}, {"sentence1", "sentence2"},
 }
 
 // loneRoles label the text of a file in one language.
 var loneRoles = [][]string{{"text"}, {"sentence"}}
 
 // otherHeaders label the columns that hold no sentence.
-var otherHeaders = strings.Fields("id index nr number note notes comment comments attribution license licence url domain score")
+var otherHeaders = strings.Fields("id index nr number note notes comment comments " +
+	"attribution license licence url domain score")
 
 func fold(label string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(label), " ")), "_", "-")
 }
 
 func words(label string) []string {
-	return strings.FieldsFunc(strings.ToLower(label), func(r rune) bool { return strings.ContainsRune("-_.:", r) || unicode.IsSpace(r) })
+	separates := func(r rune) bool { return strings.ContainsRune("-_.:", r) || unicode.IsSpace(r) }
+	return strings.FieldsFunc(strings.ToLower(label), separates)
 }
 
 // roleOf is "source" for "Source text".
@@ -84,7 +87,8 @@ func findRoles(labels []string, sides int) []int {
 var knownLanguages = sync.OnceValue(func() map[string]language.Base {
 	known := map[string]language.Base{}
 	for _, base := range display.Supported.BaseLanguages() {
-		for _, name := range []string{display.English.Languages().Name(base), display.Self.Name(base), base.String(), base.ISO3()} {
+		inEnglish := display.English.Languages().Name(base)
+		for _, name := range []string{inEnglish, display.Self.Name(base), base.String(), base.ISO3()} {
 			known[fold(name)] = base
 		}
 	}
@@ -191,7 +195,8 @@ var otherNames = map[string][]string{
 // namesOf returns what a language is called in English, in itself and in some others.
 func namesOf(tag language.Tag, others []string) []string {
 	base, _, _ := tag.Raw()
-	names := []string{display.English.Languages().Name(base), display.English.Languages().Name(tag), display.Self.Name(base)}
+	english := display.English.Languages()
+	names := []string{english.Name(base), english.Name(tag), display.Self.Name(base)}
 	names = append(names, otherNames[base.String()]...)
 	for _, other := range others {
 		if namer := display.Languages(language.Make(other)); namer != nil {
@@ -204,7 +209,8 @@ func namesOf(tag language.Tag, others []string) []string {
 	return names
 }
 
-// isCounter recognises the labels of a row's number that are also the codes of Indonesian, Norwegian and Southern Ndebele.
+// isCounter recognises the labels of a row's number that are also the codes of Indonesian, Norwegian
+// and Southern Ndebele.
 func isCounter(label string) bool {
 	return len(label) == 2 && slices.Contains([]string{"id", "no", "nr"}, strings.ToLower(label))
 }
@@ -239,17 +245,21 @@ func (r Request) findLabels(labels, wanted []string) ([]match, error) {
 	matches := make([]match, len(wanted))
 	for side, name := range wanted {
 		best, rival := match{-1, unrelated}, -1
+		takesAnyVariant := strings.HasSuffix(name, "*")
 		for place, label := range labels {
-			if c := r.closeness(label, name, wanted); c > best.closeness {
+			c := r.closeness(label, name, wanted)
+			ties := c == best.closeness && c != unrelated && fold(label) != fold(labels[best.place])
+			if c > best.closeness {
 				best, rival = match{place, c}, -1
-			} else if c == best.closeness && c != unrelated && fold(label) != fold(labels[best.place]) && !strings.HasSuffix(name, "*") {
+			} else if ties && !takesAnyVariant {
 				rival = place
 			}
 		}
 		if rival >= 0 {
 			return nil, ambiguous(name, labels[best.place], labels[rival])
 		}
-		if other := slices.IndexFunc(matches[:side], func(m match) bool { return m.place == best.place }); other >= 0 && best.place >= 0 {
+		other := slices.IndexFunc(matches[:side], func(m match) bool { return m.place == best.place })
+		if other >= 0 && best.place >= 0 {
 			return nil, ambiguous(labels[best.place], wanted[other], name)
 		}
 		matches[side] = best

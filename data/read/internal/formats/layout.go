@@ -11,7 +11,7 @@ type layout struct {
 	header    []string // or nil
 	width     int
 	columns   []int
-	// vacant are the columns that have no header and are mostly empty: text there has slipped.
+	// vacant are the columns that have no header and are mostly empty: text there is in the wrong column.
 	vacant []int
 	// tagging is set if the rows name their languages. Columns then holds its codes too.
 	tagging *tagging
@@ -22,62 +22,88 @@ func newLayout(r *reading, rows []record) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if at < 0 {
-		if commonestWidth(rows) > 1 {
-			rows = rows[titleRows(rows):]
-		}
-		hasHeader := looksLikeHeader(r, rows[0]) && !looksLikeTheRest(r, rows)
-		t := findTagging(r, rows)
-		if t != nil && !hasHeader && columnNumbers(r.Columns) == nil {
-			columns = slices.Concat(t.codes, t.texts)
-			return &layout{firstLine: rows[0].line, width: commonestWidth(rows), columns: columns, tagging: t}, nil
-		}
-		if columns, err = numberedColumns(r, rows[0]); err != nil {
-			return nil, err
-		}
-		if hasHeader {
-			at = 0
-		}
-		if hasHeader && columns == nil {
-			if len(r.Languages) > 0 && slices.ContainsFunc(rows[0].cells, namesLanguage) {
-				return nil, r.errorf(rows[0].line, "the header %.40q does not name each of %q; %s",
-					rows[0].cells, r.Languages, r.Remedy)
-			}
-			columns = languageColumns(r, rows[0])
-		}
-	}
-	l := &layout{firstLine: rows[0].line, columns: columns}
 	if at >= 0 {
-		if len(columns) > 1 && slices.ContainsFunc(rows[:at], func(above record) bool { return above.fills(columns) }) {
-			r.notice("line %d is taken for the header, so the text above it is left out", rows[at].line)
-		}
-		l.header, l.firstLine, rows = rows[at].cells, rows[at].line+1, rows[at+1:]
+		return layoutBelow(r, rows, at, columns)
 	}
-	if l.width = max(commonestWidth(rows), len(l.header)); l.width > maxFields {
-		return nil, r.errorf(l.firstLine, "the table has more than %d columns; keep those with sentences", maxFields)
+	if commonestWidth(rows) > 1 {
+		rows = rows[titleRows(rows):]
+	}
+	first := rows[0]
+	hasHeader := looksLikeHeader(r, first) && !looksLikeTheRest(r, rows)
+	if t := findTagging(r, rows); t != nil && !hasHeader && columnNumbers(r.Columns) == nil {
+		columns = slices.Concat(t.codes, t.texts)
+		return &layout{firstLine: first.line, width: commonestWidth(rows), columns: columns, tagging: t}, nil
+	}
+	columns, err = numberedColumns(r, first)
+	if err != nil {
+		return nil, err
+	}
+	if !hasHeader {
+		l := &layout{firstLine: first.line, columns: columns}
+		return l, l.fit(r, rows)
+	}
+	if columns == nil {
+		if len(r.Languages) > 0 && slices.ContainsFunc(first.cells, namesLanguage) {
+			return nil, r.errorf(first.line, "the header %.40q does not name each of %q; %s",
+				first.cells, r.Languages, r.Remedy)
+		}
+		columns = languageColumns(r, first)
+	}
+	return layoutBelow(r, rows, 0, columns)
+}
+
+// layoutBelow takes one of the rows for the header.
+func layoutBelow(r *reading, rows []record, at int, columns []int) (*layout, error) {
+	header := rows[at]
+	isPair := func(above record) bool { return above.fills(columns) }
+	if len(columns) > 1 && slices.ContainsFunc(rows[:at], isPair) {
+		r.notice("line %d is taken for the header, so the text above it is left out", header.line)
+	}
+	l := &layout{firstLine: header.line + 1, header: header.cells, columns: columns}
+	return l, l.fit(r, rows[at+1:])
+}
+
+// fit learns the width and the vacant columns from the rows of sentences, and the columns of text if none is chosen.
+func (l *layout) fit(r *reading, rows []record) error {
+	l.width = max(commonestWidth(rows), len(l.header))
+	if l.width > maxFields {
+		return r.errorf(l.firstLine, "the table has more than %d columns; keep those with sentences", maxFields)
 	}
 	profiles := profileColumns(rows, l.width)
 	if l.header != nil && slices.ContainsFunc(profiles[len(l.header):], profile.isProse) {
 		l.width, profiles = len(l.header), profiles[:len(l.header)] // wider rows have a stray separator
 	}
-	if l.columns == nil {
-		if l.columns = textColumns(profiles, r.sides()); len(l.columns) == 0 || r.sides() > 0 && len(l.columns) != r.sides() {
-			return nil, r.errorf(l.firstLine, "the columns are ambiguous: it has %s of text for %s, and no header says which is which; %s",
-				counted(len(l.columns), "column"), counted(max(1, r.sides()), "language"), r.Remedy)
-		}
-	} else if last := slices.Max(l.columns); last >= l.width {
-		return nil, r.errorf(l.firstLine, "there is no column %d: the rows have %s", last+1, counted(l.width, "cell"))
+	if err := l.settleColumns(r, profiles); err != nil || len(r.Columns) > 0 {
+		return err
 	}
 	for column, p := range profiles {
-		named := column < len(l.header) && l.header[column] != ""
-		if len(r.Columns) == 0 && named && isCounter(l.header[column]) && p.isMetadata() && slices.Contains(l.columns, column) {
-			return nil, r.errorf(l.firstLine, "the column %q holds numbers, not a language; %s", l.header[column], r.Remedy)
+		isNamed := column < len(l.header) && l.header[column] != ""
+		isRead := slices.Contains(l.columns, column)
+		if isRead && isNamed && isCounter(l.header[column]) && p.isMetadata() {
+			return r.errorf(l.firstLine, "the column %q holds numbers, not a language; %s", l.header[column], r.Remedy)
 		}
-		if len(r.Columns) == 0 && !named && p.isSparse() && !slices.Contains(l.columns, column) {
+		if !isRead && !isNamed && p.isSparse() {
 			l.vacant = append(l.vacant, column)
 		}
 	}
-	return l, nil
+	return nil
+}
+
+func (l *layout) settleColumns(r *reading, profiles []profile) error {
+	if l.columns != nil {
+		if last := slices.Max(l.columns); last >= l.width {
+			return r.errorf(l.firstLine, "there is no column %d: the rows have %s", last+1, counted(l.width, "cell"))
+		}
+		return nil
+	}
+	l.columns = textColumns(profiles, r.sides())
+	wrongCount := r.sides() > 0 && len(l.columns) != r.sides()
+	if len(l.columns) == 0 || wrongCount {
+		return r.errorf(l.firstLine,
+			"the columns are ambiguous: it has %s of text for %s, and no header says which is which; %s",
+			counted(len(l.columns), "column"), counted(max(1, r.sides()), "language"), r.Remedy)
+	}
+	return nil
 }
 
 func counted(n int, noun string) string {

@@ -79,7 +79,8 @@ func (p *parquetFile) guard(call func() error) (err error) {
 }
 
 func (p *parquetFile) open(content io.ReaderAt, size int64) (err error) {
-	if p.file, err = parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
+	p.file, err = parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
 		return err
 	}
 	var paths, listPaths []string
@@ -123,10 +124,11 @@ func (p *parquetFile) readGroup(index int) error {
 			if place < 0 || columns[place] != nil {
 				continue
 			}
-			if err := p.checkPages(&p.file.Metadata().RowGroups[index].Columns[p.columns[place]].MetaData); err != nil {
+			column := p.columns[place]
+			if err := p.checkPages(&p.file.Metadata().RowGroups[index].Columns[column].MetaData); err != nil {
 				return err
 			}
-			columns[place] = &parquetColumn{reader: parquet.NewColumnChunkValueReader(group.ColumnChunks()[p.columns[place]])}
+			columns[place] = &parquetColumn{reader: parquet.NewColumnChunkValueReader(group.ColumnChunks()[column])}
 		}
 		return nil
 	})
@@ -160,7 +162,8 @@ func (p *parquetFile) checkPages(column *pages.ColumnMetaData) error {
 		values := max(h.DataPageHeader.V.NumValues, h.DataPageHeaderV2.V.NumValues, h.DictionaryPageHeader.V.NumValues)
 		if _, err := content.Discard(int(h.CompressedPageSize)); err != nil {
 			return err
-		} else if max(int64(h.UncompressedPageSize), rowCost*int64(values)) > unpack.Limit(p.file.Size()) {
+		}
+		if max(int64(h.UncompressedPageSize), rowCost*int64(values)) > unpack.Limit(p.file.Size()) {
 			return unpack.ErrExpansion
 		}
 	}

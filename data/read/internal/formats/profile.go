@@ -24,7 +24,8 @@ func profileColumns(rows []record, width int) []profile {
 		p, seen := &profiles[column], map[string]bool{}
 		for _, row := range rows {
 			if column < len(row.cells) && row.cells[column] != "" && len(row.cells) <= width {
-				p.filled, seen[row.cells[column]] = p.filled+1, true
+				p.filled++
+				seen[row.cells[column]] = true
 				if isMetadata(row.cells[column]) {
 					p.metadata++
 				}
@@ -42,8 +43,9 @@ var attribution = regexp.MustCompile(`(?i)^(https?://|www\.|CC[- ]?(BY|0)|attrib
 
 // isMetadata recognises a number, an identifier, an address or a licence.
 func isMetadata(cell string) bool {
-	return !strings.ContainsFunc(cell, unicode.IsLetter) || attribution.MatchString(cell) ||
-		strings.ContainsFunc(cell, unicode.IsDigit) && !strings.ContainsFunc(cell, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
+	showsProse := func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }
+	isIdentifier := strings.ContainsFunc(cell, unicode.IsDigit) && !strings.ContainsFunc(cell, showsProse)
+	return isIdentifier || !strings.ContainsFunc(cell, unicode.IsLetter) || attribution.MatchString(cell)
 }
 
 // textColumns sets aside ever likelier columns until that many are left. For zero it leaves those of prose.

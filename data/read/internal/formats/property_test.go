@@ -55,8 +55,10 @@ func parquetOf(rows [][]string) string {
 
 // spreadsheet saves rows with any separator, title, header, blank rows and further columns.
 func spreadsheet(t *rapid.T, rows [][]string) string {
-	header := rapid.SampledFrom([][]string{{"en", "de"}, {"ENGLISH", "german"}, {"Source", "Target"}, {"EN-GB", "Deutsch"}}).Draw(t, "header")
-	all := slices.Insert(slices.Concat([][]string{header}, rows), rapid.IntRange(0, len(rows)).Draw(t, "blank"), []string{"", ""})
+	headers := [][]string{{"en", "de"}, {"ENGLISH", "german"}, {"Source", "Target"}, {"EN-GB", "Deutsch"}}
+	header := rapid.SampledFrom(headers).Draw(t, "header")
+	blankAt := rapid.IntRange(0, len(rows)).Draw(t, "blank")
+	all := slices.Insert(slices.Concat([][]string{header}, rows), blankAt, []string{"", ""})
 	numbered, swapped := rapid.Bool().Draw(t, "numbered"), rapid.Bool().Draw(t, "swapped")
 	var file strings.Builder
 	w := csv.NewWriter(&file)
@@ -88,13 +90,17 @@ func TestEveryFormatGivesBackItsPairs(t *testing.T) {
 				return string(line) + "\n"
 			}),
 			"a.tmx": joined(rows, "<tmx><body>", "</body></tmx>", func(_ int, en, de string) string {
-				return fmt.Sprintf("<tu><tuv lang='DE'><seg>%s<ph>x</ph></seg></tuv><tuv xml:lang='en-GB'><seg><![CDATA[%s]]></seg></tuv></tu>\n", escaped(de), en)
+				return fmt.Sprintf("<tu><tuv lang='DE'><seg>%s<ph>x</ph></seg></tuv>"+
+					"<tuv xml:lang='en-GB'><seg><![CDATA[%s]]></seg></tuv></tu>\n", escaped(de), en)
 			}),
-			"a.xliff": joined(rows, "<xliff><file source-language='en' target-language='de'>", "</file></xliff>", func(_ int, en, de string) string {
-				return fmt.Sprintf("<trans-unit><source><g>%s</g></source><target>%s</target></trans-unit>\n", escaped(en), escaped(de))
-			}),
+			"a.xliff": joined(rows, "<xliff><file source-language='en' target-language='de'>", "</file></xliff>",
+				func(_ int, en, de string) string {
+					return fmt.Sprintf("<trans-unit><source><g>%s</g></source><target>%s</target></trans-unit>\n",
+						escaped(en), escaped(de))
+				}),
 			"a.xml": joined(rows, "<dataset>", "</dataset>", func(i int, en, de string) string {
-				return fmt.Sprintf("<doc><src lang='en'><seg id='%d'>%s</seg></src><ref lang='de'><seg id='%[1]d'>%[3]s</seg></ref></doc>\n", i, escaped(en), escaped(de))
+				return fmt.Sprintf("<doc><src lang='en'><seg id='%d'>%s</seg></src>"+
+					"<ref lang='de'><seg id='%[1]d'>%[3]s</seg></ref></doc>\n", i, escaped(en), escaped(de))
 			}),
 			// One bare quotation mark shows that those of a TSV file are text.
 			"a.tsv": joined(rows, "a \"title\n", "", func(_ int, en, de string) string { return en + "\t" + de + "\n" }),
@@ -126,7 +132,8 @@ func TestAStrayTabCostsOnlyItsRow(t *testing.T) {
 		for i := range rapid.IntRange(3, 9).Draw(t, "rows") {
 			rows = append(rows, []string{fmt.Sprint("dog number ", i), fmt.Sprint("Hund Nummer ", i)})
 		}
-		bad, end := rapid.IntRange(0, len(rows)-1).Draw(t, "bad"), rapid.SampledFrom([]string{"\n", licence, "\t\n"}).Draw(t, "end")
+		bad := rapid.IntRange(0, len(rows)-1).Draw(t, "bad")
+		end := rapid.SampledFrom([]string{"\n", licence, "\t\n"}).Draw(t, "end")
 		r := readIn(dir, "a.tsv", joined(rows, "", "", func(i int, en, de string) string {
 			if line := en + "\t" + de; i == bad {
 				at := rapid.IntRange(1, len(line)-1).Draw(t, "at")
@@ -144,7 +151,8 @@ func TestAStrayTabCostsOnlyItsRow(t *testing.T) {
 // fuzz checks that any content gives an error that names the file, or rows of the right shape.
 func fuzz(f *testing.F, examples []example, names ...string) {
 	f.Helper()
-	requests := []Request{enDe, languages("en"), languages("en de pt-BR"), columns("2", "1"), columns("src", "en-*"), everything, {Sides: 1}, {Sides: 2}}
+	requests := []Request{enDe, languages("en"), languages("en de pt-BR"), columns("2", "1"), columns("src", "en-*"),
+		everything, {Sides: 1}, {Sides: 2}}
 	for i, e := range examples {
 		f.Add(e.content, uint8(i))
 		f.Add(e.content, uint8(0))

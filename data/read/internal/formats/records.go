@@ -117,7 +117,9 @@ func (s *splitter) split() (cells []string, lines int) {
 func (s *splitter) closingLine() int {
 	marks, size := 0, 0
 	for lines := 1; lines <= maxCellLines && size <= textio.MaxLineBytes && s.peek(lines); lines++ {
-		if marks, size = marks+strings.Count(s.ahead[lines-1], `"`), size+len(s.ahead[lines-1]); marks%2 == 0 {
+		marks += strings.Count(s.ahead[lines-1], `"`)
+		size += len(s.ahead[lines-1])
+		if marks%2 == 0 {
 			return lines
 		}
 	}

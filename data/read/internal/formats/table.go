@@ -34,7 +34,8 @@ func readTable(r *reading, usual string) error {
 		sample := slices.Collect(newSplitter(d, head, nil).records)
 		if len(sample) == 0 && len(head) < sampleLines {
 			return nil
-		} else if len(sample) == 0 {
+		}
+		if len(sample) == 0 {
 			return r.errorf(1, "it starts with %d blank rows; remove them", len(head))
 		}
 		l, err := newLayout(r, sample)
@@ -148,7 +149,8 @@ func chooseDialect(r *reading, head []string, usual string) (dialect, error) {
 			best, bestScore = d, score
 		}
 	}
-	if bestScore == 0 && r.sides() > 1 && slices.ContainsFunc(head, func(line string) bool { return strings.TrimSpace(line) != "" }) {
+	hasText := func(line string) bool { return strings.TrimSpace(line) != "" }
+	if bestScore == 0 && r.sides() > 1 && slices.ContainsFunc(head, hasText) {
 		return best, fmt.Errorf(`%s is not a table: no tab, comma or semicolon divides its lines evenly; `+
 			`if each language has its own file, name them as in path: "train.{lang}"`, r.Name)
 	}
@@ -170,8 +172,12 @@ func hasHeader(r *reading, d dialect, head []string) bool {
 func shareWithTabs(head []string) float64 {
 	var with, all float64
 	for _, line := range head {
-		if line = strings.TrimSpace(line); line != "" {
-			all, with = all+1, with+float64(min(1, strings.Count(line, "\t")))
+		line = strings.TrimSpace(line)
+		if line != "" {
+			all++
+		}
+		if strings.Contains(line, "\t") {
+			with++
 		}
 	}
 	return with / max(1, all)
@@ -188,7 +194,8 @@ func regularity(d dialect, head []string) float64 {
 		if len(row.cells) != width || width < 2 {
 			continue
 		}
-		if strings.ContainsAny(d.separator, ",;") && strings.Count(row.text, d.separator) == strings.Count(row.text, d.separator+" ") {
+		isSpaced := strings.Count(row.text, d.separator) == strings.Count(row.text, d.separator+" ")
+		if isSpaced && strings.ContainsAny(d.separator, ",;") {
 			score += spacedWeight
 		} else {
 			score++

@@ -13,12 +13,14 @@ func (d *document) mteval(element) error {
 	}
 	sets, segments := 0, 0
 	err := d.children(func(element) error {
-		if sets++; sets > 1 {
+		sets++
+		if sets > 1 {
 			return d.fail(errors.New("it holds more than one srcset or refset"))
 		}
 		return d.entries(func(seg element) error {
+			segments++
 			text, err := d.text(seg)
-			if segments++; err != nil {
+			if err != nil {
 				return err
 			}
 			return d.use(Row{Sides: []string{text}, Line: seg.line})
@@ -37,33 +39,55 @@ func (d *document) wmt(element) error {
 		if doc.attribute("testsuite") != "" {
 			return d.skip(doc)
 		}
-		type segment struct {
-			line   int
-			fields []field
+		segments := wmtSegments{document: d, places: map[string]int{}}
+		if err := d.each(segments.readVersion, "src", "ref", "hyp"); err != nil {
+			return err
 		}
-		var segments []segment
-		places := map[string]int{} // by id
-		err := d.each(func(version element) error {
-			if version.name == "ref" && d.Output && len(d.Columns) == 0 {
-				return d.skip(version)
-			}
-			aliases := [2]string{version.name, cmp.Or(version.attribute("translator"), version.attribute("system"))}
-			return d.each(func(seg element) error {
-				place, known := places[seg.attribute("id")]
-				if known && slices.ContainsFunc(segments[place].fields, func(f field) bool { return f.aliases == aliases && f.label == version.attribute("lang") }) {
-					return d.fail(errors.New("two segments of one text have the same id"))
-				} else if !known {
-					place, segments = len(segments), append(segments, segment{line: seg.line})
-					places[seg.attribute("id")] = place
-				}
-				text, err := d.text(seg)
-				segments[place].fields = appendField(segments[place].fields, field{version.attribute("lang"), true, aliases, text})
+		for _, s := range segments.all {
+			if err := d.add(s.line, s.fields); err != nil {
 				return err
-			}, "seg")
-		}, "src", "ref", "hyp")
-		for i := 0; err == nil && i < len(segments); i++ {
-			err = d.add(segments[i].line, segments[i].fields)
+			}
 		}
-		return err
+		return nil
 	}, "doc")
+}
+
+// wmtSegments gathers those of one doc.
+type wmtSegments struct {
+	*document
+	all    []wmtSegment
+	places map[string]int // by id
+}
+
+type wmtSegment struct {
+	line   int
+	fields []field
+}
+
+// readVersion adds the texts of a src, ref or hyp.
+func (w *wmtSegments) readVersion(version element) error {
+	if version.name == "ref" && w.Output && len(w.Columns) == 0 {
+		return w.skip(version)
+	}
+	label := version.attribute("lang")
+	aliases := [2]string{version.name, cmp.Or(version.attribute("translator"), version.attribute("system"))}
+	isOfVersion := func(f field) bool { return f.aliases == aliases && f.label == label }
+	return w.each(func(seg element) error {
+		s := w.segmentFor(seg)
+		if slices.ContainsFunc(s.fields, isOfVersion) {
+			return w.fail(errors.New("two segments of one text have the same id"))
+		}
+		text, err := w.text(seg)
+		s.fields = appendField(s.fields, field{label, true, aliases, text})
+		return err
+	}, "seg")
+}
+
+func (w *wmtSegments) segmentFor(seg element) *wmtSegment {
+	id := seg.attribute("id")
+	if _, known := w.places[id]; !known {
+		w.places[id] = len(w.all)
+		w.all = append(w.all, wmtSegment{line: seg.line})
+	}
+	return &w.all[w.places[id]]
 }

@@ -26,10 +26,11 @@ func readSentences(r *reading, sentence func(line string) (string, bool)) error 
 	return r.withLines(func(lines *textio.Reader) error {
 		sides := make([]string, 1)
 		for lines.Scan() {
-			var found bool
-			if sides[0], found = sentence(lines.Text()); !found {
+			text, found := sentence(lines.Text())
+			if !found {
 				continue
 			}
+			sides[0] = text
 			if err := r.use(Row{Sides: sides, Line: lines.Number()}); err != nil {
 				return err
 			}
@@ -50,39 +51,62 @@ func readSGML(r *reading) error {
 		return err
 	}
 	return r.withLines(func(lines *textio.Reader) error {
-		var text strings.Builder
-		opened, segments := 0, 0 // opened is the line of an unclosed seg
+		s := sgmlReader{reading: r}
 		for lines.Scan() {
-			for rest := lines.Text() + "\n"; rest != ""; {
-				before, tag := rest, ""
-				if at := segTag.FindStringIndex(rest); at != nil {
-					before, tag = rest[:at[0]], rest[at[0]:at[1]]
-				}
-				if rest = rest[len(before)+len(tag):]; opened > 0 {
-					text.WriteString(before)
-				}
-				closes := strings.HasPrefix(tag, "</")
-				if opened > 0 && (tag != "" && !closes || text.Len() > textio.MaxLineBytes) {
-					return r.errorf(opened, "the seg is not closed; end it with </seg>")
-				}
-				if tag != "" && !closes {
-					opened = lines.Number()
-				}
-				if opened == 0 || !closes && !strings.HasSuffix(tag, "/>") {
-					continue
-				}
-				if err := r.use(Row{Sides: []string{entities.Replace(strings.TrimSpace(oneLine(text.String())))}, Line: opened}); err != nil {
-					return err
-				}
-				text.Reset()
-				opened, segments = 0, segments+1
+			if err := s.readLine(lines.Text()+"\n", lines.Number()); err != nil {
+				return err
 			}
 		}
-		if opened > 0 {
-			return r.errorf(opened, "the seg is not closed; the file may be cut short")
-		} else if segments == 0 {
+		switch {
+		case s.opened > 0:
+			return r.errorf(s.opened, "the seg is not closed; the file may be cut short")
+		case s.segments == 0:
 			return r.errorf(1, "there is no seg element; if the file is plain text, set its format to %s", Text)
 		}
 		return nil
 	})
+}
+
+type sgmlReader struct {
+	*reading
+	opened   int // the line of an unclosed seg, or zero
+	text     strings.Builder
+	segments int
+}
+
+func (s *sgmlReader) readLine(rest string, number int) error {
+	for rest != "" {
+		before, tag := rest, ""
+		if at := segTag.FindStringIndex(rest); at != nil {
+			before, tag = rest[:at[0]], rest[at[0]:at[1]]
+		}
+		rest = rest[len(before)+len(tag):]
+		opens := tag != "" && !strings.HasPrefix(tag, "</")
+		closes := strings.HasPrefix(tag, "</") || strings.HasSuffix(tag, "/>")
+		if s.opened > 0 {
+			s.text.WriteString(before)
+			if opens || s.text.Len() > textio.MaxLineBytes {
+				return s.errorf(s.opened, "the seg is not closed; end it with </seg>")
+			}
+		}
+		if opens {
+			s.opened = number
+		}
+		if s.opened == 0 || !closes {
+			continue
+		}
+		if err := s.endSegment(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sgmlReader) endSegment() error {
+	sentence := entities.Replace(strings.TrimSpace(oneLine(s.text.String())))
+	row := Row{Sides: []string{sentence}, Line: s.opened}
+	s.text.Reset()
+	s.opened = 0
+	s.segments++
+	return s.use(row)
 }

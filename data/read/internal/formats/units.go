@@ -58,10 +58,12 @@ func (u *units) add(line int, fields []field) error {
 	present := 0
 	u.sides = u.sides[:0]
 	for _, place := range places {
-		if u.sides = append(u.sides, ""); place >= 0 {
-			u.sides[len(u.sides)-1] = oneLine(fields[place].text)
+		text := ""
+		if place >= 0 {
+			text = oneLine(fields[place].text)
 			present++
 		}
+		u.sides = append(u.sides, text)
 	}
 	if present < max(1, min(2, u.Request.sides())) {
 		u.lacking++
@@ -203,7 +205,8 @@ func objectFields(paths []string) []field {
 	hasTranslation := slices.ContainsFunc(paths, nested)
 	fields := make([]field, len(paths))
 	for i, path := range paths {
-		if fields[i].aliases[0] = path; nested(path) {
+		fields[i].aliases[0] = path
+		if nested(path) {
 			fields[i].label, fields[i].isLanguage = path[len(prefix):], true
 		} else if !hasTranslation {
 			fields[i].label = path

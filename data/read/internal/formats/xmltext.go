@@ -27,7 +27,8 @@ func xmlText(content io.Reader, version1 bool) io.Reader {
 	buffered := bufio.NewReader(content)
 	start, _ := buffered.Peek(200) // an error comes again
 	text := textio.Decode(buffered)
-	if declared := declaredEncoding.FindSubmatch(start); declared != nil && !bytes.HasPrefix(bytes.ToLower(declared[1]), []byte("utf")) {
+	declared := declaredEncoding.FindSubmatch(start)
+	if declared != nil && !bytes.HasPrefix(bytes.ToLower(declared[1]), []byte("utf")) {
 		if encoding, err := htmlindex.Get(string(declared[1])); err == nil {
 			text = encoding.NewDecoder().Reader(buffered)
 		}
@@ -162,7 +163,8 @@ func (t *tagLimit) Read(p []byte) (int, error) {
 		case t.quote == 0 && (b == '"' || b == '\''):
 			t.quote = b
 		}
-		if t.length++; t.length > maxTagBytes {
+		t.length++
+		if t.length > maxTagBytes {
 			return i, fmt.Errorf("a tag is longer than %d KiB", maxTagBytes>>10)
 		}
 	}
