@@ -19,7 +19,7 @@ import (
 
 // testFiles names the test sets of a chain, which are those of its first variant.
 func (s source) testFiles(seed int) data.Options {
-	return s.first.Runs[seed].Data.TestFiles([]lang.Direction{s.direction})
+	return s.first.Runs[seed].given.Data.TestFiles([]lang.Direction{s.direction})
 }
 
 // chainOutputs keeps each translation under a hash of the two models and the text, so that it is made once.

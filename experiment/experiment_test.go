@@ -26,6 +26,7 @@ import (
 	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/lock"
 	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -127,11 +128,11 @@ func TestLockedAndOutgrownRunsHoldBackTheComparison(t *testing.T) {
 	held, err := lock.Try(t.Context(), "out/a/seed-1/.lock")
 	must(t, err)
 	o := load(t, "e.yaml", "out")
-	if mustRun(t, o) != nil || run.Status("out/b/seed-1") != "finished" {
+	if mustRun(t, o) != nil || folder.Status("out/b/seed-1") != "finished" {
 		t.Error("the locked run was not skipped for the next")
 	}
 	o.Only = 1
-	if _, err := experiment.Run(t.Context(), o); !errors.Is(err, run.ErrInUse) {
+	if _, err := experiment.Run(t.Context(), o); !errors.Is(err, folder.ErrInUse) {
 		t.Errorf("got %v", err)
 	}
 	must(t, held.Close())

@@ -15,6 +15,7 @@ import (
 	"github.com/tolk-mt/tolk/configs"
 	"github.com/tolk-mt/tolk/internal/schema"
 	"github.com/tolk-mt/tolk/lang"
+	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/run/config"
 )
 
@@ -186,13 +187,12 @@ func (l *loader) addVariant(o *Options, entry variantEntry) error {
 	if seeds == nil {
 		seeds = []uint64{c.Seed}
 	}
+	if _, err := c.Options(); err != nil { // with its own place in the file
+		return err
+	}
 	v := Variant{Name: entry.Name}
 	for _, seed := range seeds {
-		options, err := c.WithSeed(seed).TrainOptions("")
-		if err != nil {
-			return err
-		}
-		v.Runs = append(v.Runs, options)
+		v.Runs = append(v.Runs, run.New(c.WithSeed(seed)))
 	}
 	if err := c.RequireTests(); err != nil {
 		return err

@@ -19,9 +19,12 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/config"
+	"github.com/tolk-mt/tolk/run/folder"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -59,39 +62,58 @@ type Variant struct {
 	// Name is also that of its folder.
 	Name string
 	// Runs differ only in their seeds, which are the same in every variant. The experiment sets their folders and machine.
-	Runs []run.Options
+	Runs []run.Run
 }
 
 type variant struct {
-	Variant
+	Name string
+	Runs []plannedRun
 	// trained get real or synthetic pairs, and inherited come with the model that is fine-tuned.
 	trained, inherited []lang.Direction
 }
 
-func (v *variant) metrics() eval.Settings {
-	bleu := v.Runs[0].BLEU
-	return eval.Settings{Tokenizer: bleu.Tokenizer, Lowercase: bleu.Lowercase}
+// plannedRun is a variant's run for one seed.
+type plannedRun struct {
+	run.Run
+	Seed uint64
+	// given is what its configuration says before the corpus is measured.
+	given config.Options
 }
+
+// data returns the options for its data, with its base and its pins.
+func (p plannedRun) data() data.Options {
+	o := p.given.DataWithBase()
+	o.Pinned = p.Pinned
+	return o
+}
+
+func (v *variant) metrics() eval.Settings { return v.Runs[0].given.Training.Scoring }
 
 // AddVariant checks a variant and adds it.
 func (o *Options) AddVariant(v Variant) error {
 	if err := o.checkName(v.Name); err != nil {
 		return err
 	}
-	sameSeed := func(a, b run.Options) bool { return a.Seed == b.Seed }
-	otherSeeds := len(o.variants) > 0 && !slices.EqualFunc(v.Runs, o.variants[0].Runs, sameSeed)
+	var runs []plannedRun
+	for _, r := range v.Runs {
+		given, err := r.Config.Options()
+		if err != nil {
+			return err
+		}
+		seed := given.Training.Seed
+		r.Folder = filepath.Join(o.Folder, v.Name, seedFolder(seed))
+		runs = append(runs, plannedRun{r, seed, given})
+	}
+	sameSeed := func(a, b plannedRun) bool { return a.Seed == b.Seed }
+	otherSeeds := len(o.variants) > 0 && !slices.EqualFunc(runs, o.variants[0].Runs, sameSeed)
 	if len(v.Runs) == 0 || otherSeeds {
 		return fmt.Errorf("%s needs one run for each seed of the experiment", v.Name)
 	}
-	trained, inherited, err := v.Runs[0].DataWithBase().PlannedDirections()
+	trained, inherited, err := runs[0].data().PlannedDirections()
 	if err != nil {
 		return err
 	}
-	v.Runs = slices.Clone(v.Runs)
-	for i, run := range v.Runs {
-		v.Runs[i].Folder = filepath.Join(o.Folder, v.Name, seedFolder(run.Seed))
-	}
-	o.variants = append(o.variants, &variant{v, trained, inherited})
+	o.variants = append(o.variants, &variant{v.Name, runs, trained, inherited})
 	return nil
 }
 
@@ -118,7 +140,7 @@ func (o *Options) checkName(name string) error {
 
 // job is one run.
 type job struct {
-	run.Options
+	plannedRun
 	number  int // from 1
 	variant string
 }
@@ -142,7 +164,7 @@ func (o *Options) jobs() []job {
 func (o *Options) List(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, j := range o.jobs() {
-		fmt.Fprintf(table, "%d\t%s\tseed %d\t%s\t%s\n", j.number, j.variant, j.Seed, run.Status(j.Folder), j.Folder)
+		fmt.Fprintf(table, "%d\t%s\tseed %d\t%s\t%s\n", j.number, j.variant, j.Seed, folder.Status(j.Folder), j.Folder)
 	}
 	return table.Flush()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -33,7 +34,7 @@ func (r *runner) newGatherer(ctx context.Context) (*gatherer, error) {
 	g := &gatherer{r, map[string][]data.Set{}}
 	var seen testSets
 	for _, j := range r.jobs() {
-		sets, err := run.TestSets(ctx, j.Options)
+		sets, err := run.TestSets(ctx, j.Folder, j.data())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
@@ -88,7 +89,7 @@ func (g *gatherer) storedOutput(dir string, r row, set data.Set) (output, error)
 		if score.Name != set.Name || score.Direction != set.Direction || score.Route != route {
 			continue
 		}
-		lines, err := readTranslation(filepath.Join(dir, score.TranslationFile()), set)
+		lines, err := readTranslation(filepath.Join(dir, folder.TranslationFile(score)), set)
 		if err != nil {
 			return output{}, fmt.Errorf("%w; %s", err, remedy)
 		}

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
+	"github.com/tolk-mt/tolk/run/report"
 	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
@@ -27,7 +28,7 @@ type page struct {
 type shownRun struct {
 	label string
 	// record is nil until the run begins. It is named after its variant.
-	record *run.Record
+	record *report.Run
 	// outdated marks results that the experiment has outgrown.
 	outdated bool
 }
@@ -47,7 +48,7 @@ func (r shownRun) state() string {
 func readOverlay(dirs []string, title string) (*page, error) {
 	p := &page{title: title, planned: len(dirs)}
 	for i, dir := range dirs {
-		record, err := run.ReadRecord(dir)
+		record, err := report.Read(dir)
 		if err != nil {
 			return nil, err
 		}
@@ -89,10 +90,10 @@ func readExperiment(dir string) (*page, error) {
 func (m member) read(experiment string) (shown shownRun, err error) {
 	dir := m.folder(experiment)
 	shown.label = fmt.Sprintf("%s, seed %d", m.Variant, m.Seed)
-	if run.Status(dir) == "new" {
+	if folder.Status(dir) == folder.New {
 		return shown, nil
 	}
-	shown.record, err = run.ReadRecord(dir)
+	shown.record, err = report.Read(dir)
 	if err != nil {
 		return shown, err
 	}
@@ -112,8 +113,8 @@ func (p *page) finished() int {
 }
 
 // section lays out a page that lies in the given folder.
-func (p *page) section(folder string) layout.Section {
-	var records []*run.Record
+func (p *page) section(dir string) layout.Section {
+	var records []*report.Run
 	var labels []string
 	for _, shown := range p.runs {
 		if shown.outdated {
@@ -128,20 +129,20 @@ func (p *page) section(folder string) layout.Section {
 		whole.Note += " They are not compared: the experiment's command does that, or says why it cannot."
 	}
 	whole.Facts = p.timeFacts(records)
-	scores := layout.Section{Title: "Scores", Tables: run.SideBySide(records, labels)}
+	scores := layout.Section{Title: "Scores", Tables: report.SideBySide(records, labels)}
 	if p.comparison != nil {
 		whole.Sections = append(whole.Sections, p.comparison.section())
 		scores.Title, scores.Folded = "Scores of each run", true
 	}
 	whole.Sections = append(whole.Sections, scores, p.states())
 	if len(records) > 0 {
-		whole.Sections = append(whole.Sections, run.Overlay(records)...)
+		whole.Sections = append(whole.Sections, report.Overlay(records)...)
 	}
-	whole.Sections = append(whole.Sections, details(records, folder))
+	whole.Sections = append(whole.Sections, details(records, dir))
 	return whole
 }
 
-func (p *page) timeFacts(records []*run.Record) []layout.Fact {
+func (p *page) timeFacts(records []*report.Run) []layout.Fact {
 	var last time.Time
 	for _, record := range records {
 		if active := record.LastActive(); active.After(last) {
@@ -171,7 +172,7 @@ func (p *page) states() layout.Section {
 }
 
 // details shows the first run of each variant in full. It links from a page in the given folder to all of them.
-func details(records []*run.Record, from string) layout.Section {
+func details(records []*report.Run, from string) layout.Section {
 	section := layout.Section{
 		Title: "Runs", Note: "Each name opens on the scores, data, examples and configuration of its first run.",
 	}
@@ -183,9 +184,9 @@ func details(records []*run.Record, from string) layout.Section {
 		}
 		variant := &section.Sections[places[shown.Name]]
 		variant.Folded = true
-		address, ok := relativeURL(from, filepath.Join(shown.Dir(), layout.FileName))
+		address, ok := relativeURL(from, filepath.Join(shown.Dir, layout.FileName))
 		if ok {
-			variant.Links = append(variant.Links, layout.Link{Text: "the report of " + nameOf(shown.Dir()), URL: address})
+			variant.Links = append(variant.Links, layout.Link{Text: "the report of " + nameOf(shown.Dir), URL: address})
 		}
 	}
 	return section

@@ -8,6 +8,7 @@ import (
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
 )
 
 // pins are what the runs of an experiment share, so that only their settings and seeds differ: one
@@ -19,9 +20,9 @@ type pins struct {
 }
 
 // apply leaves a run that has begun with its own rules and sets, since its manifest takes precedence.
-func (p *pins) apply(current run.Options) run.Options {
-	current.Data.Pinned = data.Pinned{Files: &p.files, Version: p.version, HeldOut: p.tests[heldOutFrom(current.Data)]}
-	return current
+func (p *pins) apply(j job) job {
+	j.Pinned = data.Pinned{Files: &p.files, Version: p.version, HeldOut: p.tests[heldOutFrom(j.given.Data)]}
+	return j
 }
 
 // heldOutFrom names the files that test sets are held out of. Only runs with the same files share
@@ -45,23 +46,23 @@ func heldOutFrom(o data.Options) string {
 func (r *runner) jobs() []job {
 	jobs := r.Options.jobs()
 	for i := range jobs {
-		jobs[i].Options = r.pins.apply(jobs[i].Options)
+		jobs[i] = r.pins.apply(jobs[i])
 	}
 	return jobs
 }
 
-func (j job) begun() bool { return run.Status(j.Folder) != "new" }
+func (j job) begun() bool { return folder.Status(j.Folder) != folder.New }
 
 // pin settles the rules and the held-out test sets of the runs that have not begun. It refuses
 // variants that could not be compared.
 func (r *runner) pin(ctx context.Context) error {
 	leaders := r.leaders()
 	if leaders[0].begun() {
-		record, err := run.ReadRecord(leaders[0].Folder)
+		record, err := folder.Read(leaders[0].Folder)
 		if err != nil {
 			return err
 		}
-		r.pins.version = record.DataVersion()
+		r.pins.version = record.Manifest.DataRules()
 	}
 	earlierRules := r.pins.version != 0 && r.pins.version != data.Version
 	if earlierRules {
@@ -69,7 +70,7 @@ func (r *runner) pin(ctx context.Context) error {
 	}
 	var seen testSets
 	for _, j := range leaders {
-		if !j.Data.HoldsOutTests() {
+		if !j.given.Data.HoldsOutTests() {
 			continue
 		}
 		sets, err := r.pinTests(ctx, j)
@@ -110,24 +111,24 @@ func (r *runner) leaders() []job {
 
 // pinTests adds to the pins any set that a run holds out and that they lack, and returns its test sets.
 func (r *runner) pinTests(ctx context.Context, j job) ([]data.Set, error) {
-	current := r.pins.apply(j.Options)
-	draws, err := current.DataWithBase().DrawsTests()
+	j = r.pins.apply(j)
+	draws, err := j.data().DrawsTests()
 	if err != nil {
 		return nil, err
 	}
 	if draws {
-		drawn, err := run.HeldOutTests(ctx, current)
+		drawn, err := j.HeldOutTests(ctx)
 		if err != nil {
 			return nil, err
 		}
-		from := heldOutFrom(current.Data)
+		from := heldOutFrom(j.given.Data)
 		r.pins.tests[from] = append(r.pins.tests[from], drawn...)
-		current = r.pins.apply(current)
+		j = r.pins.apply(j)
 	}
 	if j.begun() {
-		return run.TestSets(ctx, current)
+		return run.TestSets(ctx, j.Folder, j.data())
 	}
-	return data.TestSets(ctx, current.DataWithBase())
+	return data.TestSets(ctx, j.data())
 }
 
 // testSets has the first run's text for each name and direction.
@@ -147,7 +148,7 @@ func (all *testSets) add(j job, sets []data.Set) error {
 			continue
 		}
 		first := (*all)[i]
-		heldOut := j.Data.HoldsOutTests() || first.of.Data.HoldsOutTests()
+		heldOut := j.given.Data.HoldsOutTests() || first.of.given.Data.HoldsOutTests()
 		if heldOut && !slices.Equal(first.References, set.References) {
 			return unlikeSets(first.of, j, set.Name, set.Direction)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/experiment"
 	"github.com/tolk-mt/tolk/internal/progress"
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
 )
 
 func wantRefusal(t *testing.T, o experiment.Options, words ...string) {
@@ -69,7 +69,7 @@ func TestSetsHeldOutOfOtherTextAreRefusedBeforeTraining(t *testing.T) {
 		write(t, "tok."+code, strings.ReplaceAll(read(t, "train."+code), ".", " ."))
 	}
 	wantRefusal(t, load(t, "e.yaml", "out"), "hold out different lines as the test set x en>it", "as files")
-	if run.Status("out/a/seed-1") != "new" {
+	if folder.Status("out/a/seed-1") != "new" {
 		t.Error("a run was trained first")
 	}
 }
@@ -110,7 +110,7 @@ func TestAFileReplacedMeanwhileIsRefused(t *testing.T) {
 		o.Progress = progress.New(trigger{c.when, func() { write(t, c.file, "Ecco: "+original) }})
 		wantRefusal(t, o, c.file, "has changed")
 		_, err := os.Stat("out/comparison.md")
-		if status := run.Status("out/b/seed-1"); err == nil || status != c.second {
+		if status := folder.Status("out/b/seed-1"); err == nil || status != c.second {
 			t.Errorf("after %s changed, the second run is %s and the comparison gives %v", c.file, status, err)
 		}
 		write(t, c.file, original)

@@ -11,7 +11,8 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/progress"
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
+	"github.com/tolk-mt/tolk/run/report"
 	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
@@ -66,7 +67,7 @@ func noteDisplaced(reporter *progress.Reporter, path, place string) {
 // with their curves overlaid, and returns its path. That is file, or by default the one folder's own report.
 // It replaces no file that the user has written or edited.
 func WriteReport(dirs []string, file string, reporter *progress.Reporter) (string, error) {
-	isRun := run.Status(dirs[0]) != "new"
+	isRun := folder.Status(dirs[0]) != folder.New
 	switch {
 	case len(dirs) > 1 && file == "":
 		return "", errors.New("a page of several runs needs a file of its own; name one with --out")
@@ -79,9 +80,9 @@ func WriteReport(dirs []string, file string, reporter *progress.Reporter) (strin
 		}
 		return file, writeNamed(file, p.section(filepath.Dir(file)))
 	case isRun && file == "":
-		return run.WriteReport(dirs[0], reporter)
+		return report.Write(dirs[0], reporter)
 	case isRun:
-		record, err := run.ReadRecord(dirs[0])
+		record, err := report.Read(dirs[0])
 		if err != nil {
 			return "", err
 		}

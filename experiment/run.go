@@ -10,6 +10,8 @@ import (
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
+	"github.com/tolk-mt/tolk/run/report"
 )
 
 // runner is one call of [Run].
@@ -20,7 +22,7 @@ type runner struct {
 	trained bool // any run, in this call
 	pins    pins
 	// These are by run folder: the results of a finished run, and the hash of any that an unfinished one has.
-	results  map[string]*run.Results
+	results  map[string]*folder.Results
 	outdated map[string]string
 
 	page        string // where the report was last written
@@ -34,7 +36,7 @@ type runner struct {
 func Run(ctx context.Context, o Options) (*Comparison, error) {
 	r := &runner{
 		Options: o, now: time.Now, started: time.Now(), pins: pins{tests: map[string][]data.HeldOutSet{}},
-		results: map[string]*run.Results{}, outdated: map[string]string{},
+		results: map[string]*folder.Results{}, outdated: map[string]string{},
 	}
 	comparison, err := r.complete(ctx)
 	if err != nil && errors.Is(err, ctx.Err()) {
@@ -125,10 +127,10 @@ func (r *runner) unfinished(ctx context.Context) ([]job, error) {
 		if r.results[j.Folder] != nil {
 			continue
 		}
-		quiet := j.Options
+		quiet := j.Run
 		quiet.Progress = nil
 		r.outdated[j.Folder] = hashResults(j.Folder) // first, since another process may finish it meanwhile
-		results, err := run.Finished(ctx, quiet)
+		results, err := quiet.Finished(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
@@ -154,8 +156,8 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 		}
 		r.Progress.Printf("run %d of %d: %s, seed %d", j.number, total, j.variant, j.Seed)
 		j.Refreshed = func() { r.refresh(ctx) }
-		results, err := run.Run(ctx, r.pins.apply(j.Options))
-		if errors.Is(err, run.ErrInUse) && r.Only == 0 {
+		results, err := r.pins.apply(j).Train(ctx)
+		if errors.Is(err, folder.ErrInUse) && r.Only == 0 {
 			r.Progress.Printf("another process has it")
 			busy = append(busy, j)
 			continue
@@ -164,7 +166,7 @@ func (r *runner) trainEach(ctx context.Context, jobs []job, total int) (busy []j
 			return nil, fmt.Errorf("%s: %w", j, err)
 		}
 		r.trained = true
-		r.Progress.Printf("%s is finished:\n%s", j, results.Tests)
+		r.Progress.Printf("%s is finished:\n%s", j, report.ScoreTable(results.Tests))
 	}
 	return busy, nil
 }

@@ -13,8 +13,9 @@ import (
 
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/lang"
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
 	"github.com/tolk-mt/tolk/run/report/layout"
+	"github.com/tolk-mt/tolk/train"
 )
 
 // rosterOfVersion1 works out the roster of a folder that has none. It is empty for a new experiment.
@@ -22,11 +23,11 @@ func rosterOfVersion1(dir string) *roster {
 	r := &roster{Version: rosterVersion, Written: map[string]string{}}
 	variants, seeds := map[string]bool{}, map[uint64]bool{}
 	folders, _ := fs.Glob(os.DirFS(dir), "*/seed-*") // the pattern is valid
-	for _, folder := range folders {
-		seed, notSeed := strconv.ParseUint(strings.TrimPrefix(path.Base(folder), "seed-"), 10, 64)
-		if notSeed == nil && run.Status(filepath.Join(dir, folder)) != "new" {
-			r.Runs = append(r.Runs, member{Variant: path.Dir(folder), Seed: seed})
-			variants[path.Dir(folder)], seeds[seed] = true, true
+	for _, name := range folders {
+		seed, notSeed := strconv.ParseUint(strings.TrimPrefix(path.Base(name), "seed-"), 10, 64)
+		if notSeed == nil && folder.Status(filepath.Join(dir, name)) != folder.New {
+			r.Runs = append(r.Runs, member{Variant: path.Dir(name), Seed: seed})
+			variants[path.Dir(name)], seeds[seed] = true, true
 		}
 	}
 	r.unnamed = max(plannedOnPage(dir), len(variants)*len(seeds)) - len(r.Runs)
@@ -77,13 +78,13 @@ func (c *Comparison) fitsRuns(dir string) bool {
 	return true
 }
 
-func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds bool) (scores run.Scores, ok bool) {
+func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds bool) (scores train.Scores, ok bool) {
 	for _, variant := range variants {
-		record, err := run.ReadRecord(member{Variant: variant, Seed: seed}.folder(dir))
+		record, err := folder.Read(member{Variant: variant, Seed: seed}.folder(dir))
 		if err != nil {
 			return nil, false
 		}
-		if severalSeeds && record.SeedDrewTests() {
+		if severalSeeds && record.Manifest.SeedDrewTests() {
 			return nil, false
 		}
 		scores = append(scores, record.TestScores()...)
@@ -92,11 +93,11 @@ func scoresOfVersion1(dir string, variants []string, seed uint64, severalSeeds b
 }
 
 // hasScores reports whether each cell's score for the seed at that place is one of these.
-func (s *System) hasScores(seed int, scores run.Scores) bool {
+func (s *System) hasScores(seed int, scores train.Scores) bool {
 	for _, cell := range s.Cells {
 		bySeed := cell.Scores.Of(eval.KeyChrF).BySeed
-		same := func(score run.SetScore) bool {
-			return score.Direction == cell.Direction && math.Abs(score.ChrF-bySeed[seed]) < 1e-9
+		same := func(score train.SetScore) bool {
+			return score.Direction == cell.Direction && math.Abs(score.Value(eval.KeyChrF)-bySeed[seed]) < 1e-9
 		}
 		if seed >= len(bySeed) || !slices.ContainsFunc(scores, same) {
 			return false

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/langid"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/model/shortlist"
-	"github.com/tolk-mt/tolk/model/weights"
+	"github.com/tolk-mt/tolk/run/folder"
+	"github.com/tolk-mt/tolk/train"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -23,15 +23,17 @@ const unrelatedBelow = 0.1
 // folders, run folders, checkpoints and folders of checkpoints. A run folder stands for its model or,
 // if it is the only input, for its checkpoints. The rest of the model is that of the first input.
 func Average(inputs []string, out string, reporter *progress.Reporter) error {
-	if entries, err := os.ReadDir(out); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+	entries, err := os.ReadDir(out)
+	unreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
+	if unreadable || len(entries) > 0 {
 		return fmt.Errorf("%s is not an empty folder; choose a new one with --out", out)
 	}
-	stages, err := findStages(inputs)
+	snapshots, err := findSnapshots(inputs)
 	if err != nil {
 		return err
 	}
 	var mean model.Mean
-	for _, s := range stages {
+	for _, s := range snapshots {
 		m, err := s.load()
 		if err != nil {
 			return err
@@ -40,13 +42,15 @@ func Average(inputs []string, out string, reporter *progress.Reporter) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
-		if reporter.Printf("averaging %s", s.path); cosine < unrelatedBelow {
-			reporter.Printf("%s did not start from the same weights as those before it, so their mean will translate badly; "+
-				"give such models to tolk translate together, as an ensemble", s.path)
+		reporter.Printf("averaging %s", s.path)
+		if cosine < unrelatedBelow {
+			reporter.Printf("%s did not start from the same weights as those before it, "+
+				"so their mean will translate badly; give such models to tolk translate together, as an ensemble", s.path)
 		}
 	}
+	first := folder.At(translate.ModelDir(snapshots[0].modelDir))
 	for _, name := range []string{langid.FileName, shortlist.FileName} {
-		if err := copyIfPresent(filepath.Join(translate.ModelDir(stages[0].modelDir), name), out); err != nil {
+		if err := folder.At(out).Copy(name, first); err != nil {
 			return err
 		}
 	}
@@ -57,13 +61,13 @@ func Average(inputs []string, out string, reporter *progress.Reporter) error {
 	return nil
 }
 
-// stage is a model at some point of training.
-type stage struct {
+// snapshot is a model at some point of training.
+type snapshot struct {
 	// path is that of a checkpoint, or else the same as modelDir, which has the architecture and the subwords.
 	path, modelDir string
 }
 
-func findStages(inputs []string) (stages []stage, err error) {
+func findSnapshots(inputs []string) (snapshots []snapshot, err error) {
 	for _, input := range inputs {
 		info, err := os.Stat(input)
 		if err != nil {
@@ -72,71 +76,47 @@ func findStages(inputs []string) (stages []stage, err error) {
 		var names []string
 		dir := input
 		if info.IsDir() {
-			if run := (&folder{dir: input}); len(inputs) == 1 && run.has(checkpointsFolder) {
-				dir = run.keptCheckpoints()
+			if f := folder.At(input); len(inputs) == 1 && f.Has(folder.CheckpointsDir) {
+				dir = f.KeptTraining().Path(folder.CheckpointsDir)
 			}
-			names, _ = fs.Glob(os.DirFS(dir), checkpointPattern) // the pattern is valid
+			names, _ = fs.Glob(os.DirFS(dir), train.CheckpointPattern) // the pattern is valid
 		} else {
 			dir, names = filepath.Dir(input), []string{filepath.Base(input)}
 		}
 		if len(names) == 0 || names[0] == model.WeightsFile {
-			stages = append(stages, stage{dir, dir})
+			snapshots = append(snapshots, snapshot{dir, dir})
 			continue
 		}
 		for _, name := range names {
-			stages = append(stages, stage{filepath.Join(dir, name), filepath.Join(dir, "..")})
+			snapshots = append(snapshots, snapshot{filepath.Join(dir, name), filepath.Join(dir, "..")})
 		}
 	}
-	if len(stages) < 2 {
+	if len(snapshots) < 2 {
 		return nil, errors.New("there is only one model or checkpoint to average; name two or more")
 	}
-	return stages, nil
+	return snapshots, nil
 }
 
-// keptCheckpoints returns the folder of those behind a run's model, which may be a later round's.
-func (f *folder) keptCheckpoints() string {
-	switch results := f.finishedResults(); {
-	case results == nil:
-	case results.KeptFrom != "":
-		return f.path(results.KeptFrom, checkpointsFolder)
-	case results.bestRound() > 0:
-		return f.path(roundFolder(results.bestRound(), ""), checkpointsFolder)
-	}
-	return f.path(checkpointsFolder)
-}
-
-func (s stage) load() (*model.Model, error) {
+func (s snapshot) load() (*model.Model, error) {
 	m, err := translate.Load(s.modelDir)
 	if s.path == s.modelDir {
 		return m, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%s has to lie in a folder within its run, whose model has the architecture and the subwords: %w", s.path, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s has to lie in a folder within its run, "+
+			"whose model has the architecture and the subwords: %w", s.path, err)
 	}
 	content, err := os.ReadFile(s.path)
 	if err != nil {
 		return nil, err
 	}
-	c, err := parseCheckpoint(content)
+	c, err := train.ParseCheckpoint(content)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the checkpoint %s: %w", s.path, err)
 	}
-	flat, averaged := c.learner["average"]
-	if !averaged {
-		flat = c.learner["weights"]
-	}
-	layout := weights.NewLayout(m.Declared())
-	if len(flat.Data) != layout.Size {
+	trained, fits := c.Model(m)
+	if !fits {
 		return nil, fmt.Errorf("%s is not a checkpoint of the model in %s; put it back in its own run", s.path, s.modelDir)
 	}
-	return m.With(layout.Split(flat.Data)), nil
-}
-
-func copyIfPresent(path, dir string) error {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return atomicfile.Copy(filepath.Join(dir, filepath.Base(path)), path)
+	return trained, nil
 }

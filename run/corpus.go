@@ -7,106 +7,140 @@ import (
 	"slices"
 
 	"github.com/tolk-mt/tolk/data"
-	"github.com/tolk-mt/tolk/data/batch"
+	"github.com/tolk-mt/tolk/internal/build"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/run/folder"
+	"github.com/tolk-mt/tolk/train"
 )
 
-// Prepare does all of a run's work on the data, and touches no run folder. The caller closes the result.
-func Prepare(ctx context.Context, o Options) (*data.Prepared, error) {
-	o, err := o.tailored(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	d := o.DataWithBase()
-	d.Budget, d.Threads, d.Progress = o.Budget, o.Threads, o.Progress
-	return data.Prepare(ctx, d)
+// corpus is the data of round 0, with any text that was added for the later rounds.
+type corpus struct {
+	*train.Corpus
+	added *data.Prepared // nil without such text
 }
 
-// runCorpus is the data of a run, ready to train on.
-type runCorpus struct {
-	*data.Prepared
-
-	sampler *batch.Sampler
-	budget  int // in updates
+// openCorpus also returns the manifest that describes the corpus and the options.
+func openCorpus(ctx context.Context, o Options) (*corpus, folder.Manifest, error) {
+	first := o
+	first.Data = o.began.FirstRoundData(o.Data)
+	prepared, err := first.prepare(ctx)
+	if err != nil {
+		return nil, folder.Manifest{}, err
+	}
+	c, err := newCorpus(prepared, o.Training)
+	if err != nil {
+		return nil, folder.Manifest{}, errors.Join(err, prepared.Close())
+	}
+	m := c.manifest(o)
+	if !o.hasAddedText() || o.Backtranslation.Rounds == 0 {
+		return c, m, nil
+	}
+	err = c.addText(ctx, o)
+	if err == nil {
+		m.Inputs, err = o.Inputs(ctx)
+	}
+	if err != nil {
+		return nil, m, errors.Join(err, c.close())
+	}
+	return c, m, nil
 }
 
-func openCorpus(ctx context.Context, o Options) (*runCorpus, error) {
-	prepared, err := Prepare(ctx, o)
-	if err != nil {
-		return nil, err
-	}
+func newCorpus(prepared *data.Prepared, o train.Options) (*corpus, error) {
 	if err := prepared.CheckKept(); err != nil {
-		return nil, errors.Join(err, prepared.Close())
+		return nil, err
 	}
-	sampler, err := prepared.NewSampler(data.SamplerOptions{
-		Seed: o.Seed, BatchTokens: o.Budget.BatchTokens, BatchSentences: o.Budget.BatchSentences, BPEDropout: o.BPEDropout,
-	})
+	batched, err := train.NewCorpus(prepared, o)
+	return &corpus{Corpus: batched}, err
+}
+
+// addText prepares all the monolingual text with the subwords of round 0.
+func (c *corpus) addText(ctx context.Context, o Options) (err error) {
+	o.Data.Pinned = c.Pinned
+	o.Base, err = c.newModel(o)
 	if err != nil {
-		return nil, errors.Join(err, prepared.Close())
+		return err
 	}
-	return &runCorpus{prepared, sampler, budgetSteps(o.Budget, sampler.Steps)}, nil
+	added, err := o.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	c.added, c.Monolingual, c.Backtranslated = added, added.Monolingual, added.Backtranslated
+	return nil
 }
 
-// DataWithBase returns [Options.Data] with the base, which adds directions and brings the subwords.
-func (o Options) DataWithBase() data.Options {
-	o.Data.Base = baseOf(o.Base)
-	return o.Data
+func (c *corpus) close() error {
+	if c.added == nil {
+		return c.Prepared.Close()
+	}
+	return errors.Join(c.Prepared.Close(), c.added.Close())
 }
 
-func baseOf(m *model.Model) *data.Base {
-	if m == nil {
-		return nil
+// manifest leaves out the device, and the history of any earlier one.
+func (c *corpus) manifest(o Options) folder.Manifest {
+	return folder.Manifest{
+		Version:     folder.Version,
+		Inputs:      c.Inputs,
+		FirstInputs: c.Inputs,
+		RootFromRun: folder.RootFromRun(o.Folder, o.Data.Root),
+		Corpus:      c.Fingerprint,
+		BPE:         folder.Hash(c.BPE.Bytes()),
+		Budget:      c.Steps,
+		Rounds:      o.Backtranslation.Rounds,
+		Build:       build.Current(),
+		Ranks:       o.Team.Size(),
+		Settings:    o.BoundSettings(),
+		Chosen:      o.Chosen,
+		Data:        c.Report.Corpora,
+		Select:      new(c.respell(o.Training.Select)),
+		Beginning:   o.began.WithDefaults(o.Defaults),
+		DataRecord:  folder.NewDataRecord(c.Prepared),
 	}
-	return &data.Base{Subwords: m.BPE, Directions: m.Directions, Tagged: m.Tagged}
+}
+
+func (c *corpus) modelDirections() lang.Directions { return slices.Concat(c.Directions, c.Inherited) }
+
+// respell gives a selection the corpus's codes.
+func (c *corpus) respell(by train.Select) train.Select {
+	respelled := train.Select{Metric: by.Metric}
+	for _, d := range by.Directions {
+		respelled.Directions = append(respelled.Directions, c.modelDirections().Respell(d))
+	}
+	return respelled
 }
 
 // lengthHeadroom is how many times its usual length a translation may have.
 const lengthHeadroom = 2
 
 // newModel returns the model that training starts from. It has weights only if they are the base's.
-func (c *runCorpus) newModel(o Options) (*model.Model, error) {
+func (c *corpus) newModel(o Options) (*model.Model, error) {
 	d := model.Description{
 		Architecture: o.Architecture, Directions: c.modelDirections(), Tagged: c.Tagged,
 		LongestSource: c.LongestSource, LongestTarget: c.LongestTarget, Text: o.Data.Text, Search: o.Search,
 	}
-	var weights model.Weights
+	var baseWeights model.Weights
 	lengthRatio := model.DefaultSearch().MaxLengthRatio
 	if base := o.Base; base != nil {
-		d.Architecture, weights, lengthRatio = base.Architecture, base.Weights, base.Search.MaxLengthRatio
-		d.LongestSource, d.LongestTarget = max(d.LongestSource, base.LongestSource), max(d.LongestTarget, base.LongestTarget)
+		d.Architecture, baseWeights, lengthRatio = base.Architecture, base.Weights, base.Search.MaxLengthRatio
+		d.LongestSource = max(d.LongestSource, base.LongestSource)
+		d.LongestTarget = max(d.LongestTarget, base.LongestTarget)
 	}
-	if o.BothWays > 0 {
+	if o.Training.BothWays > 0 {
 		if len(c.Directions) > 1 || c.Tagged || o.Data.Denoising > 0 {
-			return nil, errors.New("train.both_ways is for a model of one direction, without denoising; leave it out, and list both ways under directions")
+			return nil, errors.New("train.both_ways is for a model of one direction, without denoising; " +
+				"leave it out, and list both ways under directions")
 		}
 		d.LongestSource = max(d.LongestSource, d.LongestTarget)
 		d.LongestTarget = d.LongestSource
 	}
-	if d.Search.MaxLengthRatio == 0 { // a script that the subwords lack is spelled in bytes, many times as long as its source
-		d.Search.MaxLengthRatio = max(lengthRatio, min(math.Ceil(lengthHeadroom*c.UsualLengthRatio()), model.WidestLengthRatio))
+	if d.Search.MaxLengthRatio == 0 {
+		// A script that the subwords lack is spelled in bytes, many times as long as its source.
+		needed := min(math.Ceil(lengthHeadroom*c.UsualLengthRatio()), model.WidestLengthRatio)
+		d.Search.MaxLengthRatio = max(lengthRatio, needed)
 	}
 	m, err := model.New(d, c.BPE)
 	if err != nil {
 		return nil, err
 	}
-	return m.With(weights), nil
-}
-
-func (c *runCorpus) modelDirections() []lang.Direction {
-	return slices.Concat(c.Directions, c.Inherited)
-}
-
-// epochs returns the budget in passes over the data.
-func (c *runCorpus) epochs() float64 { return float64(c.budget) / c.sampler.StepsPerEpoch() }
-
-// batchTokens returns the target tokens of a typical batch.
-func (c *runCorpus) batchTokens(b data.Budget) int {
-	if b.BatchTokens > 0 {
-		return b.BatchTokens
-	}
-	start := c.sampler.State()
-	tokens := c.sampler.Next().TargetTokens()
-	_ = c.sampler.Restore(start) // its own state is valid
-	return tokens
+	return m.With(baseWeights), nil
 }

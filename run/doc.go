@@ -1,14 +1,12 @@
-// Package run takes raw parallel text to a scored model in a run folder.
+// Package run takes raw parallel text to a scored model in a run folder, as `tolk train` does.
 //
-// [Run] prepares the data, trains with validation and checkpoints, and scores the test sets. Called
-// again on the same folder it continues, and ends with the weights that it would have had without
-// the interruption: nothing that decides the weights or the best model depends on the clock or on
-// the thread count. The clock only places checkpoints, paces the bar and measures speed.
+// [Load] reads a configuration file or a recipe, with any overrides, and [Run.Train] trains it with the command's
+// defaults. Called again on the same folder it continues, and ends with the weights that it would have had without
+// the interruption. No file is touched until the settings and the corpus are known to match the folder's manifest.
 //
-// The newest sound checkpoint is the truth about a run. metrics.jsonl and model/ are brought back
-// in line with it on resume. Every other file is replaced atomically, and none is touched until
-// the options and the corpus are known to match manifest.json.
+// A configuration is resolved once, by [Run.Resolve]: a stored run gets back the defaults that it began with, the
+// corpus is measured if any setting still waits for it, and those are chosen. The [Options] that come of it are
+// final, and each package is handed its own part of them.
 //
-// The report, the model card and the TensorBoard events are views of the folder: a [Record] reads it,
-// and nothing reads them back. [Reproduce] trains a finished run again and compares the two.
+// [Evaluate] scores any translator as the end of a run does, and [Average] makes one model of several.
 package run

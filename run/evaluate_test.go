@@ -1,43 +1,47 @@
-package run
+package run_test
 
 import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
+	"github.com/tolk-mt/tolk/run/internal/toy"
 )
 
 func TestAHeldOutSetIsScoredOnlyAsTheRunDrewIt(t *testing.T) {
-	o := toyOptions(t)
+	o := toy.Options(t)
 	o.Data.Test, o.Data.Seed = []data.Corpus{{Holdout: 10}}, 1
-	results, err := Run(t.Context(), o)
+	results, err := o.Train(t.Context())
 	must(t, err)
-	again := EvaluateOptions{Data: o.Data, Machine: o.Machine}
-	if scores, err := Evaluate(t.Context(), o.Folder, again); err != nil || !slices.Equal(scores, results.Tests) {
+	again := o.Data
+	if scores, err := evaluate(t, o.Folder, again); err != nil || !reflect.DeepEqual(scores, results.Tests) {
 		t.Errorf("got %v, %v; want %v", scores, err, results.Tests)
 	}
-	again.Data.Test = []data.Corpus{{Holdout: 11}}
-	_, err = Evaluate(t.Context(), o.Folder, again)
+	again.Test = []data.Corpus{{Holdout: 11}}
+	_, err = evaluate(t, o.Folder, again)
 	wantError(t, err, "may have been trained on")
 
-	again.Data.Test, again.Data.Seed, again.Data.Root = o.Data.Test, 2, t.TempDir()
-	if scores, err := Evaluate(t.Context(), o.Folder, again); err != nil || !slices.Equal(scores, results.Tests) {
+	again.Test, again.Seed, again.Root = o.Data.Test, 2, t.TempDir()
+	if scores, err := evaluate(t, o.Folder, again); err != nil || !reflect.DeepEqual(scores, results.Tests) {
 		t.Errorf("with another seed and no corpus: got %v, %v; want %v", scores, err, results.Tests)
 	}
 }
 
 func TestStoredHeldOutLinesAreChecked(t *testing.T) {
-	o := toyOptions(t)
+	o := toy.Options(t)
 	o.Data.Dev, o.Data.Test = nil, []data.Corpus{{Holdout: 10}}
 	mustRun(t, o)
-	path := filepath.Join(o.Folder, heldOutFolder, "test.test.it")
+	path := filepath.Join(o.Folder, folder.HeldOutDir, "test.test.it")
 	stored := textOf(t, path)
 	must(t, os.WriteFile(path, []byte("uno\n"+stored), 0o666))
-	o.Budget.Steps++
+	o.Training.Budget.Steps++
 	wantError(t, runError(t, o), "test.test.it is not as the run wrote it")
 	must(t, os.Remove(path))
 	mustRun(t, o)
@@ -47,7 +51,7 @@ func TestStoredHeldOutLinesAreChecked(t *testing.T) {
 }
 
 func TestADefaultThatDropsMostPairsIsRefused(t *testing.T) {
-	o := toyOptions(t)
+	o := toy.Options(t)
 	for _, code := range []string{"en", "it"} {
 		path := filepath.Join(o.Data.Root, "train."+code)
 		text := textOf(t, path) + strings.Repeat(strings.Repeat(code+" ", 300)+"\n", 500)
@@ -59,7 +63,7 @@ func TestADefaultThatDropsMostPairsIsRefused(t *testing.T) {
 }
 
 func TestAHeldOutSetIsFoundWithTheVocabularyThatTheRunChose(t *testing.T) {
-	open := toyOptions(t)
+	open := toy.Options(t)
 	open.Data.Test = []data.Corpus{{Holdout: 10}}
 	settled := open
 	settled.Data.BPE.Size, settled.Settings = 330, map[string]string{"bpe.size": "330"}
@@ -67,11 +71,11 @@ func TestAHeldOutSetIsFoundWithTheVocabularyThatTheRunChose(t *testing.T) {
 	corpora := os.DirFS(filepath.Join(open.Data.CacheDir, "corpora"))
 	before, _ := fs.Glob(corpora, "*")
 
-	scores, err := Evaluate(t.Context(), open.Folder, EvaluateOptions{Data: open.Data, Machine: open.Machine})
-	if err != nil || !slices.Equal(scores, results.Tests) {
+	scores, err := evaluate(t, open.Folder, open.Data)
+	if err != nil || !reflect.DeepEqual(scores, results.Tests) {
 		t.Errorf("got %v, %v; want %v", scores, err, results.Tests)
 	}
-	if sets, err := TestSets(t.Context(), open); err != nil || len(sets) != 1 {
+	if sets, err := run.TestSets(t.Context(), open.Folder, open.Data); err != nil || len(sets) != 1 {
 		t.Errorf("got %d sets, %v", len(sets), err)
 	}
 	if after, _ := fs.Glob(corpora, "*"); len(before) == 0 || !slices.Equal(after, before) {

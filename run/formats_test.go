@@ -1,4 +1,4 @@
-package run
+package run_test
 
 import (
 	"encoding/binary"
@@ -21,7 +21,12 @@ import (
 	"github.com/tolk-mt/tolk/internal/tensorboard"
 	"github.com/tolk-mt/tolk/langid"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
+	"github.com/tolk-mt/tolk/run/internal/toy"
+	"github.com/tolk-mt/tolk/run/report"
 	"github.com/tolk-mt/tolk/run/report/layout"
+	"github.com/tolk-mt/tolk/train"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -34,15 +39,18 @@ var store = flag.Bool("store", false, "add the stored runs of the current format
 const storedSteps = 400
 
 // storedOptions train in both directions, so that tags are covered. The stored runs need them to stay as they are.
-func storedOptions(t *testing.T, kind string) Options {
+func storedOptions(t *testing.T, kind string) run.Options {
 	t.Helper()
-	o := toyOptions(t)
-	o.Data.AllDirections, o.Data.BPE, o.Budget.Steps, o.Dropout = true, data.BPEOptions{Merges: 45}, storedSteps, 0
-	o.ValidateEvery, o.LogEvery, o.CheckpointEvery, o.Schedule.Kind, o.Search.Beam = storedSteps/2, storedSteps/2, Interval{}, Constant, 2
+	o := toy.Options(t)
+	o.Data.AllDirections, o.Data.BPE, o.Search.Beam = true, data.BPEOptions{Merges: 45}, 2
+	o.Training.Dropout, o.Training.LogEvery, o.Training.Schedule.Kind = 0, storedSteps/2, train.Constant
+	toy.SetSteps(&o, storedSteps, storedSteps/2)
 	o.Architecture.Width, o.Architecture.FeedForward = 8, 8
 	if kind == model.KindRecurrent {
-		o.Architecture = model.Architecture{Kind: kind, EncoderLayers: 1, DecoderLayers: 1, Width: 8, TiedEmbeddings: true, Cell: model.GRU, State: 8}
-		o.Optimizer.Name = "adamw"
+		o.Architecture = model.Architecture{
+			Kind: kind, EncoderLayers: 1, DecoderLayers: 1, Width: 8, TiedEmbeddings: true, Cell: model.GRU, State: 8,
+		}
+		o.Training.Optimizer.Name = "adamw"
 	}
 	return o
 }
@@ -50,12 +58,14 @@ func storedOptions(t *testing.T, kind string) Options {
 var storedKinds = []string{model.KindTransformer, model.KindRecurrent}
 
 func currentFixture(kind string) string {
-	return filepath.Join("testdata", "formats", fmt.Sprintf("%s-model%d-checkpoint%d-run%d", kind, model.FormatVersion, checkpointVersion, runVersion))
+	const name = "%s-model%d-checkpoint%d-run%d"
+	versioned := fmt.Sprintf(name, kind, model.FormatVersion, train.CheckpointVersion, folder.Version)
+	return filepath.Join("testdata", "formats", versioned)
 }
 
 func TestStoreRuns(t *testing.T) {
 	for _, kind := range storedKinds {
-		if Status(currentFixture(kind)) == "finished" {
+		if folder.Status(currentFixture(kind)) == folder.Finished {
 			continue
 		}
 		if !*store {
@@ -63,14 +73,16 @@ func TestStoreRuns(t *testing.T) {
 		}
 		o := storedOptions(t, kind)
 		mustRun(t, o)
-		for _, neverRead := range []string{lockFile, data.DroppedFile, layout.FileName, tensorboard.FileName, "model/" + cardFile} {
+		for _, neverRead := range []string{
+			folder.LockFile, data.DroppedFile, layout.FileName, tensorboard.FileName, "model/" + report.CardFile,
+		} {
 			must(t, os.RemoveAll(filepath.Join(o.Folder, neverRead)))
 		}
 		must(t, os.CopyFS(currentFixture(kind), os.DirFS(o.Folder)))
 	}
 }
 
-func eachStoredRun(t *testing.T, test func(t *testing.T, dir string, o Options)) {
+func eachStoredRun(t *testing.T, test func(t *testing.T, dir string, o run.Options)) {
 	for _, kind := range storedKinds {
 		dirs, _ := filepath.Glob(filepath.Join("testdata", "formats", kind+"-*"))
 		for _, dir := range dirs {
@@ -80,20 +92,23 @@ func eachStoredRun(t *testing.T, test func(t *testing.T, dir string, o Options))
 }
 
 func TestStoredModelsTranslateAsTheyDid(t *testing.T) {
-	eachStoredRun(t, func(t *testing.T, dir string, o Options) {
-		info, err := Describe(dir)
+	eachStoredRun(t, func(t *testing.T, dir string, o run.Options) {
+		info, err := report.Describe(dir)
 		must(t, err)
-		scores, err := Evaluate(t.Context(), dir, EvaluateOptions{Data: o.Data, Machine: o.Machine})
+		scores, err := evaluate(t, dir, o.Data)
 		must(t, err)
 		if len(scores) != 2 {
 			t.Fatalf("scored %v", scores)
 		}
 		for i, want := range info.Run.Results.Tests {
-			if got := scores[i]; math.Abs(got.ChrF-want.ChrF) > 1e-9 || want.ChrF < 15 {
-				t.Errorf("%s: chrF is %v, and was %v", want.Direction, got.ChrF, want.ChrF)
+			now, was := scores[i].Value("chrf"), want.Value("chrf")
+			if math.Abs(now-was) > 1e-9 || was < 15 {
+				t.Errorf("%s: chrF is %v, and was %v", want.Direction, now, was)
 			}
 		}
-		page, err := info.record.Page().HTML()
+		record, err := report.Read(dir)
+		must(t, err)
+		page, err := record.Page().HTML()
 		must(t, err)
 		wantWords(t, string(page), `class="line"`, `class="map"`, "95% interval")
 	})
@@ -101,27 +116,31 @@ func TestStoredModelsTranslateAsTheyDid(t *testing.T) {
 
 // withStoredCheckpoints returns options that continue a stored run. Its folder has a manifest of today,
 // since the same files may now be prepared differently, which rightly ends a user's run.
-func withStoredCheckpoints(t *testing.T, dir string, o Options) Options {
+func withStoredCheckpoints(t *testing.T, dir string, o run.Options) run.Options {
 	t.Helper()
-	o.Data.BPE, o.Budget.Steps, o.StopAfter = data.BPEOptions{From: filepath.Join(dir, modelFolder, bpe.FileName)}, storedSteps+2, time.Nanosecond
+	o.Data.BPE = data.BPEOptions{From: filepath.Join(dir, folder.ModelDir, bpe.FileName)}
+	o.Training.Budget.Steps, o.StopAfter = storedSteps+2, time.Nanosecond
 	wantError(t, runError(t, o), "stopped")
-	must(t, os.RemoveAll(filepath.Join(o.Folder, checkpointsFolder)))
-	must(t, os.CopyFS(filepath.Join(o.Folder, checkpointsFolder), os.DirFS(filepath.Join(dir, checkpointsFolder))))
+	checkpoints := filepath.Join(o.Folder, folder.CheckpointsDir)
+	must(t, os.RemoveAll(checkpoints))
+	must(t, os.CopyFS(checkpoints, os.DirFS(filepath.Join(dir, folder.CheckpointsDir))))
 	o.StopAfter = 0
 	return o
 }
 
 func TestStoredCheckpointsContinue(t *testing.T) {
-	eachStoredRun(t, func(t *testing.T, dir string, o Options) {
-		stored, err := ReadRecord(dir)
+	eachStoredRun(t, func(t *testing.T, dir string, o run.Options) {
+		stored, err := report.Read(dir)
 		must(t, err)
 		o = withStoredCheckpoints(t, dir, o)
 		mustRun(t, o)
-		continued, err := ReadRecord(o.Folder)
+		continued, err := report.Read(o.Folder)
 		must(t, err)
-		was, now := stored.rows[len(stored.rows)-1].(validationRow), continued.rows[len(continued.rows)-1].(validationRow)
-		if len(continued.rows) != 2 || now.Step != storedSteps+2 || math.Abs(now.Loss-was.Loss) > 0.2 {
-			t.Errorf("in %d rows the dev loss went from %v to %v at step %d", len(continued.rows), was.Loss, now.Loss, now.Step)
+		was := stored.Rows[len(stored.Rows)-1].(train.ValidationRow)
+		now := continued.Rows[len(continued.Rows)-1].(train.ValidationRow)
+		if len(continued.Rows) != 2 || now.Step != storedSteps+2 || math.Abs(now.Loss-was.Loss) > 0.2 {
+			t.Errorf("in %d rows the dev loss went from %v to %v at step %d",
+				len(continued.Rows), was.Loss, now.Loss, now.Step)
 		}
 	})
 }
@@ -129,14 +148,14 @@ func TestStoredCheckpointsContinue(t *testing.T) {
 // readers use a run folder in each way that needs no corpus.
 var readers = map[string]func(t *testing.T, dir string) error{
 	"info": func(_ *testing.T, dir string) error {
-		info, err := Describe(dir)
+		info, err := report.Describe(dir)
 		if err == nil {
 			_ = info.String()
 		}
 		return err
 	},
 	"report": func(_ *testing.T, dir string) error {
-		record, err := ReadRecord(dir)
+		record, err := report.Read(dir)
 		if err == nil {
 			_, err = record.Page().HTML()
 		}
@@ -155,7 +174,7 @@ var readers = map[string]func(t *testing.T, dir string) error{
 		return err
 	},
 	"continue": func(_ *testing.T, dir string) error {
-		_, err := (&folder{dir: dir}).loadCheckpoint()
+		_, err := folder.At(dir).Checkpoints().Load()
 		return err
 	},
 }
@@ -200,40 +219,45 @@ func TestDamagedFilesAreNamed(t *testing.T) {
 		// summed says that a checksum covers the last third of the file.
 		summed bool
 	}{
-		{storedWeights, "translate", true}, {"model/" + bpe.FileName, "translate", true}, {storedCheckpoint, "continue", true},
+		{storedWeights, "translate", true}, {"model/" + bpe.FileName, "translate", true},
+		{storedCheckpoint, "continue", true},
 		{storedConfig, "translate", false}, {"model/" + langid.FileName, "identify", false},
-		{manifestFile, "info", false}, {resultsFile, "info", false}, {analysisFile, "report", false},
+		{folder.ManifestFile, "info", false}, {folder.ResultsFile, "info", false},
+		{folder.AnalysisFile, "report", false},
 	} {
 		whole := []byte(textOf(t, dir, file.name))
 		noise := make([]byte, len(whole))
 		for i := range noise {
 			noise[i] = byte(random.Uint32())
 		}
-		damaged := [][]byte{nil, whole[:5], whole[:len(whole)/2], whole[:len(whole)-3], noise, make([]byte, len(whole)),
-			append(binary.LittleEndian.AppendUint64(nil, 1<<60), whole[8:]...)}
+		damaged := [][]byte{nil, whole[:5], whole[:len(whole)/2], whole[:len(whole)-3], noise,
+			make([]byte, len(whole)), append(binary.LittleEndian.AppendUint64(nil, 1<<60), whole[8:]...)}
 		for i := 0; file.summed && i < 10; i++ {
 			flipped := slices.Clone(whole)
 			flipped[len(whole)-1-random.IntN(len(whole)/3)] ^= 1 << random.IntN(8)
 			damaged = append(damaged, flipped)
 		}
 		for i, content := range damaged {
-			if err := damage(t, dir, file.name, file.reader, content); err == nil || !strings.Contains(err.Error(), filepath.Base(file.name)) {
+			err := damage(t, dir, file.name, file.reader, content)
+			if err == nil || !strings.Contains(err.Error(), filepath.Base(file.name)) {
 				t.Errorf("damage %d to %s: %v", i, file.name, err)
 			}
 		}
 	}
-	rows := []byte(strings.Replace(textOf(t, dir, metricsFile), `"validation"`, "\x00", 1))
-	wantError(t, damage(t, dir, metricsFile, "report", rows), "metrics.jsonl:2 is damaged")
+	rows := []byte(strings.Replace(textOf(t, dir, folder.LogFile), `"validation"`, "\x00", 1))
+	wantError(t, damage(t, dir, folder.LogFile, "report", rows), "metrics.jsonl:2 is damaged")
 }
 
 func TestNewerFilesAskForANewerTolk(t *testing.T) {
 	dir := copyOfFixture(t, model.KindTransformer)
 	version := regexp.MustCompile(`(_version": ?"?)\d`)
 	for name, reader := range map[string]string{
-		storedConfig: "translate", storedCheckpoint: "continue", manifestFile: "info", "model/" + langid.FileName: "identify",
+		storedConfig: "translate", storedCheckpoint: "continue", folder.ManifestFile: "info",
+		"model/" + langid.FileName: "identify",
 	} {
 		err := damage(t, dir, name, reader, version.ReplaceAll([]byte(textOf(t, dir, name)), []byte("${1}9")))
-		if wantError(t, err, filepath.Base(name)); !regexp.MustCompile(`(update|upgrade) tolk`).MatchString(fmt.Sprint(err)) {
+		wantError(t, err, filepath.Base(name))
+		if !regexp.MustCompile(`(update|upgrade) tolk`).MatchString(fmt.Sprint(err)) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -246,7 +270,7 @@ func TestNoStoredNumberIsTrusted(t *testing.T) {
 		dir := copyOfFixture(t, kind)
 		files := map[string]string{storedConfig: "translate"}
 		if kind == model.KindTransformer {
-			files[manifestFile], files[resultsFile], files[metricsFile] = "report", "info", "report"
+			files[folder.ManifestFile], files[folder.ResultsFile], files[folder.LogFile] = "report", "info", "report"
 		}
 		for name, reader := range files {
 			whole, seen := textOf(t, dir, name), map[string]bool{}

@@ -1,4 +1,4 @@
-package run
+package run_test
 
 import (
 	"os"
@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/tolk-mt/tolk/data"
+	"github.com/tolk-mt/tolk/run/internal/toy"
 )
 
 func TestRoundsRefuseAFileThatWasReplaced(t *testing.T) {
 	for _, name := range []string{"train.en", "more.it"} {
-		o := withRound(t)
+		o := toy.WithRound(t)
 		more := filepath.Join(o.Data.Root, "more.it")
 		must(t, os.WriteFile(more, []byte("uno due.\ntre otto.\n"), 0o666))
 		o.Data.Monolingual = []data.Monolingual{{Language: "it", Path: more}}

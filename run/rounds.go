@@ -5,147 +5,130 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/shuffle"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/run/backtranslate"
-	"github.com/tolk-mt/tolk/translate"
+	"github.com/tolk-mt/tolk/run/folder"
 )
 
-// lineage is a model that rounds improve: the run's own, or the reverse one that serves it.
-type lineage struct {
-	// options describe its round 0, and suffix ends the names of its folders.
-	options Options
-	suffix  string
-	// directions get synthetic pairs.
-	directions []lang.Direction
-	// best is nil until it is trained.
-	best *Results
-}
-
-// consider keeps a round if it is the best so far. Without dev scores that is the latest.
-func (l *lineage) consider(results *Results) bool {
-	better := l.best == nil || len(results.Dev) == 0 || results.Dev.lead(l.best.Dev, l.options.Select) > 0
-	if better {
-		l.best = results
-	}
-	return better
-}
-
-// load returns the best model with the search that the run began with, so that a later one changes no round.
-func (l *lineage) load() (*model.Model, error) {
-	m, err := translate.Load(l.best.folder)
+// trainRounds completes round 0 and then the others, each as a run in a folder of its own, and publishes the best.
+func (j *job) trainRounds(ctx context.Context) (*folder.Results, error) {
+	first, err := j.firstRound(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return withSearch(m, l.options.began.Search), nil
-}
-
-func roundFolder(round int, suffix string) string {
-	return filepath.Join(roundsFolder, fmt.Sprint(round, suffix))
-}
-
-// rounds runs the rounds after the first, each as a run in a folder of its own, and publishes the best.
-func (r *run) rounds(ctx context.Context, first *Results) (*Results, error) {
-	incumbent, err := r.incumbent(ctx)
+	incumbent, err := j.incumbent(ctx)
 	if err != nil {
 		return nil, err
 	}
-	own := &lineage{options: r.Options, directions: r.corpus.Backtranslated, best: first}
-	reverse, history, chosen := r.reverseLineage(), []Round{newRound(0, first, nil)}, 0
-	var kept *Results
-	for round := 0; ; round++ {
-		kept = own.bestBeside(incumbent, round)
-		last := round == r.Backtranslation.Rounds
+	own := &lineage{options: j.Options, directions: j.corpus.Backtranslated, best: first}
+	reverse := j.reverseLineage()
+	history, best := []folder.Round{first.AsRound(0, nil)}, 0
+	for round := 1; round <= j.Backtranslation.Rounds; round++ {
 		// A run that continues passes its finished rounds again, and model/ must not go back with it.
-		if last || !r.folder.has(filepath.Join(roundFolder(round+1, ""), resultsFile)) {
-			if err := r.folder.copyOutcome(kept); err != nil {
+		if !j.folder.Within(folder.RoundDir(round, "")).Has(folder.ResultsFile) {
+			if err := j.folder.CopyOutcome(own.bestBeside(incumbent, round-1)); err != nil {
 				return nil, err
 			}
 		}
-		if last {
-			break
-		}
-		results, generated, err := r.round(ctx, round+1, own, reverse)
+		results, generated, err := j.round(ctx, round, own, reverse)
 		if err != nil {
 			return nil, err
 		}
-		history = append(history, newRound(round+1, results, generated))
-		if own.consider(results) {
-			chosen = round + 1
+		history = append(history, results.AsRound(round, generated))
+		isBest := own.consider(results)
+		if isBest {
+			best = round
 		}
-		r.Progress.Printf("round %d is finished; the best on dev data is round %d", round+1, chosen)
+		j.Progress.Printf("round %d is finished; the best on dev data is round %d", round, best)
 	}
-	if kept == incumbent { // its work counts too, but it is none of these rounds
-		history, chosen = append(history, Round{}), len(history)
+
+	kept := own.bestBeside(incumbent, j.Backtranslation.Rounds)
+	if err := j.folder.CopyOutcome(kept); err != nil {
+		return nil, err
 	}
-	results := kept.withRounds(history, chosen)
-	results.Rounds = results.Rounds[:r.Backtranslation.Rounds+1]
-	results.Forgotten = slices.Concat(first.Forgotten, without(kept.Forgotten, first.Forgotten))
-	return results, r.folder.writeJSON(resultsFile, results)
+	if kept == incumbent {
+		best = -1
+	}
+	results := kept.WithRounds(history, best)
+	results.Forgotten = slices.Concat(first.Forgotten, lang.Directions(kept.Forgotten).Without(first.Forgotten))
+	return results, j.folder.WriteJSON(folder.ResultsFile, results)
 }
 
-// bestBeside returns the lineage's best after a round, unless the incumbent is better. Without dev
-// scores, any new round but round 0 takes its place.
-func (l *lineage) bestBeside(incumbent *Results, round int) *Results {
-	if incumbent == nil {
-		return l.best
+// firstRound trains and scores the model that the rounds start from, unless that is done.
+func (j *job) firstRound(ctx context.Context) (*folder.Results, error) {
+	if j.earlier != nil && j.earlier.Budget == j.now.Budget {
+		results, err := j.resumeRounds(ctx)
+		if results != nil || err != nil {
+			return results, err
+		}
 	}
-	unscored := len(incumbent.Dev) == 0
-	if unscored && round == 0 || incumbent.Dev.lead(l.best.Dev, l.options.Select) > 0 {
-		return incumbent
+	results, err := j.trainAndTest(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return l.best
+	return results, j.folder.KeepFirstRound(results)
+}
+
+// resumeRounds returns the results of round 0 if it is finished, and then marks the run as unfinished.
+func (j *job) resumeRounds(ctx context.Context) (*folder.Results, error) {
+	f := j.folder
+	if results := f.FinishedResults(); results != nil && j.earlier.Rounds == 0 {
+		if err := f.KeepFirstRound(results); err != nil {
+			return nil, err
+		}
+	}
+	if f.FirstRound().FinishedResults() == nil {
+		return nil, nil
+	}
+	if err := os.RemoveAll(f.Path(folder.ResultsFile)); err != nil { // each round has its own
+		return nil, err
+	}
+	if err := j.bind(j.now); err != nil {
+		return nil, err
+	}
+	return j.finishedRound(ctx, f.FirstRound())
+}
+
+// finishedRound returns the results of a round with the run's search, or nil if it is not finished.
+func (j *job) finishedRound(ctx context.Context, f *folder.Folder) (*folder.Results, error) {
+	results := f.FinishedResults()
+	if results == nil || !f.SearchesOtherwise(j.Search) {
+		return results, nil
+	}
+	return results, j.rescore(ctx, f, results)
 }
 
 // round makes the pairs of a round and trains the run's own model on them.
-func (r *run) round(ctx context.Context, round int, own, reverse *lineage) (*Results, []backtranslate.Counts, error) {
-	r.stage = Stopped{Round: round}
-	teacher, err := r.teacher(ctx, round, own, reverse)
+func (j *job) round(ctx context.Context, round int, own, reverse *lineage) (
+	*folder.Results, []backtranslate.Counts, error,
+) {
+	j.stage = Stopped{Round: round}
+	teacher, err := j.teacher(ctx, round, own, reverse)
 	if err != nil {
 		return nil, nil, err
 	}
-	return r.improve(ctx, round, own, teacher)
+	return j.improve(ctx, round, own, teacher)
 }
 
-// reverseLineage returns nil if the run's own model or a named one translates the monolingual text.
-func (r *run) reverseLineage() *lineage {
-	c := r.corpus
-	suffice := func(trained []lang.Direction) bool {
-		return !slices.ContainsFunc(lang.Reversed(c.Backtranslated), func(d lang.Direction) bool {
-			return !slices.Contains(trained, d) && lang.PivotFor(trained, d) == ""
-		})
-	}
-	// Inherited directions do not count: fine-tuning without them soon has the model copy its input.
-	if r.Backtranslation.Reverse != nil || suffice(c.Directions) {
-		return nil
-	}
-	l := &lineage{options: r.Options, suffix: reverseSuffix}
-	l.options.Data, l.options.Select.Directions = r.Data.Reversed(c.Directions), nil
-	if r.Base != nil && !suffice(slices.Concat(c.Directions, r.Base.Directions)) { // else the reverse is fine-tuned too
-		l.options.Base, l.options.BaseIdentifier, l.options.Data.BPE.Size = nil, nil, r.Base.Vocabulary
-	}
-	l.directions = slices.DeleteFunc(lang.Reversed(c.Directions), func(d lang.Direction) bool {
-		return !slices.ContainsFunc(c.Monolingual, func(t data.Text) bool { return t.Language == d.To })
-	})
-	return l
-}
-
-// teacher returns the best model for translating a round's monolingual text. A reverse model is
-// trained before round 1, and before each later round it learns from the run's own, if there is text for that.
-func (r *run) teacher(ctx context.Context, round int, own, reverse *lineage) (*model.Model, error) {
+// teacher returns the best model for translating a round's monolingual text. A reverse model is trained
+// before round 1, and before each later round it learns from the run's own, if there is text for that.
+func (j *job) teacher(ctx context.Context, round int, own, reverse *lineage) (*model.Model, error) {
 	switch {
-	case r.Backtranslation.Reverse != nil:
-		return r.Backtranslation.Reverse, nil
+	case j.Backtranslation.Reverse != nil:
+		return j.Backtranslation.Reverse, nil
 	case reverse == nil:
 		return own.load()
 	case reverse.best == nil:
-		r.Progress.Printf("round %d: training a reverse model", round)
-		results, err := r.nested(ctx, round, reverse.options, reverse.suffix)
+		j.Progress.Printf("round %d: training a reverse model", round)
+		results, err := j.trainInRound(ctx, round, reverse.options, reverse.suffix)
 		if err != nil {
 			return nil, err
 		}
@@ -155,7 +138,7 @@ func (r *run) teacher(ctx context.Context, round int, own, reverse *lineage) (*m
 		if err != nil {
 			return nil, err
 		}
-		results, _, err := r.improve(ctx, round, reverse, m)
+		results, _, err := j.improve(ctx, round, reverse, m)
 		if err != nil {
 			return nil, err
 		}
@@ -165,57 +148,94 @@ func (r *run) teacher(ctx context.Context, round int, own, reverse *lineage) (*m
 }
 
 // improve has a teacher make pairs, and fine-tunes a lineage's best model on them and the real ones.
-func (r *run) improve(ctx context.Context, round int, l *lineage, teacher *model.Model) (*Results, []backtranslate.Counts, error) {
-	r.Progress.Printf("round %d: back-translating for %v", round, l.directions)
+func (j *job) improve(ctx context.Context, round int, l *lineage, teacher *model.Model) (
+	*folder.Results, []backtranslate.Counts, error,
+) {
+	j.Progress.Printf("round %d: back-translating for %v", round, l.directions)
 	o := l.options
-	o.Seed = shuffle.Mix(r.Seed, uint64(round))
-	corpora, generated, err := r.generate(ctx, roundFolder(round, l.suffix+"-synthetic"), l.directions, teacher, o.Seed)
+	o.Training.Seed = shuffle.Mix(j.Training.Seed, uint64(round))
+	corpora, generated, err := j.generate(ctx, round, l, teacher, o.Training.Seed)
 	if err != nil {
 		return nil, nil, err
 	}
-	if o.Base, err = l.load(); err != nil {
+	o.Base, err = l.load()
+	if err != nil {
 		return nil, nil, err
 	}
-	o.Data, o.BothWays = o.Data.ForRound(*r.Data.Backtranslation, corpora), 0
-	o.Budget.Epochs, o.Budget.Steps = 0, cmp.Or(r.Backtranslation.Steps, r.roundSteps(generated))
-	results, err := r.nested(ctx, round, o, l.suffix)
+	o.Data = o.Data.ForRound(*j.Data.Backtranslation, corpora)
+	o.Training.BothWays, o.Training.Budget.Epochs = 0, 0
+	o.Training.Budget.Steps = cmp.Or(j.Backtranslation.Steps, j.roundSteps(backtranslate.Kept(generated)))
+	results, err := j.trainInRound(ctx, round, o, l.suffix)
 	return results, generated, err
+}
+
+// generate has a teacher make the synthetic corpora of a round for a lineage.
+func (j *job) generate(ctx context.Context, round int, l *lineage, teacher *model.Model, seed uint64) (
+	corpora []data.Synthetic, generated []backtranslate.Counts, err error,
+) {
+	dir, err := filepath.Abs(j.folder.Path(folder.RoundDir(round, l.suffix+folder.SyntheticSuffix)))
+	if err != nil {
+		return nil, nil, err
+	}
+	translator, err := j.NewTranslator(teacher)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { err = errors.Join(err, translator.Close()) }()
+	r := backtranslate.Round{Texts: j.corpus.Monolingual, Directions: l.directions, Seed: seed, Identifier: j.identifier()}
+	r.Job = backtranslate.Job{
+		Folder: dir, Search: j.Backtranslation.Search, Ranks: j.Team.Size(), Pause: j.checkTime, Progress: j.Progress,
+	}
+	return r.Run(ctx, translator)
+}
+
+// checkTime ends a call whose time is up.
+func (j *job) checkTime() error {
+	if j.StopAfter > 0 && !time.Now().Before(j.deadline()) {
+		return j.stage
+	}
+	return nil
 }
 
 // longestRound bounds the updates of a round, unless round 0 had more.
 const longestRound = 100_000
 
-func (r *run) roundSteps(generated []backtranslate.Counts) int {
-	pairs := 0
-	for _, counts := range generated {
-		pairs += counts.Kept
-	}
-	sentences := float64(pairs) * (1 + r.Data.Backtranslation.Ratio) / (1 - r.Data.Denoising)
-	return max(r.corpus.budget, min(longestRound, ceil(sentences/r.corpus.sampler.SentencesPerStep())))
+// roundSteps returns the budget of round 0, or one pass over some synthetic pairs if that is more.
+func (j *job) roundSteps(pairs int) int {
+	sentences := float64(pairs) * (1 + j.Data.Backtranslation.Ratio) / (1 - j.Data.Denoising)
+	return max(j.corpus.Steps, min(longestRound, j.corpus.StepsFor(sentences)))
 }
 
-// nested completes one training of a round.
-func (r *run) nested(ctx context.Context, round int, o Options, suffix string) (*Results, error) {
-	name := roundFolder(round, suffix)
+// trainInRound completes one training of a round.
+func (j *job) trainInRound(ctx context.Context, round int, o Options, suffix string) (*folder.Results, error) {
+	f := j.folder.Within(folder.RoundDir(round, suffix))
 	if suffix == "" {
-		if results, err := r.finishedRound(ctx, name); results != nil || err != nil {
+		results, err := j.finishedRound(ctx, f)
+		if results != nil || err != nil {
 			return results, err
 		}
-	} else if results := r.folder.within(name).finishedResults(); results != nil {
+	} else if results := f.FinishedResults(); results != nil { // a reverse model keeps its first search
 		return results, nil
 	}
-	o.Optimizer.LearningRate = cmp.Or(r.Backtranslation.LearningRate, o.Optimizer.LearningRate)
-	o.Optimizer.MuonLearningRate = cmp.Or(r.Backtranslation.MuonLearningRate, o.Optimizer.MuonLearningRate)
-	o.Folder, o.Backtranslation = r.folder.path(name), Backtranslation{}
-	o.Config, o.Settings, o.Chosen, o.Defaults, o.kept = nil, nil, nil, nil, nil
-	o.Refreshed, o.ofRound, o.pauseAt = r.folder.refresh, true, 0
-	o.began = &beginning{Search: r.began.Search, Monolingual: len(o.Data.Monolingual)}
-	results, err := runSince(ctx, o, r.started)
+	results, err := j.roundOptions(o, f.Dir).Train(ctx)
 	if stopped, ok := errors.AsType[Stopped](err); ok {
 		stopped.Round = round
 		return nil, stopped
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("round %d: %w", round, err)
 	}
 	return results, nil
+}
+
+// roundOptions makes some options those of a run within this one, which has no configuration and no rounds.
+func (j *job) roundOptions(o Options, dir string) Options {
+	optimizer := &o.Training.Optimizer
+	optimizer.LearningRate = cmp.Or(j.Backtranslation.LearningRate, optimizer.LearningRate)
+	optimizer.MuonLearningRate = cmp.Or(j.Backtranslation.MuonLearningRate, optimizer.MuonLearningRate)
+	o.Backtranslation = backtranslate.Options{}
+	o.YAML, o.Settings, o.Chosen, o.Defaults, o.Notices = nil, nil, nil, nil, nil
+	o.Folder, o.Refreshed, o.PauseAt, o.ofRound = dir, j.views.Refresh, 0, true
+	o.began = &folder.Beginning{Search: j.began.Search, Monolingual: len(o.Data.Monolingual)}
+	return o
 }

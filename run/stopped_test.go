@@ -1,15 +1,16 @@
 package run_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/run/config"
-	"github.com/tolk-mt/tolk/train"
+	"github.com/tolk-mt/tolk/run/internal/toy"
 )
 
 // The run in testdata/stopped-run1 was stopped after one update by the last tolk that did not store held-out
@@ -30,39 +31,41 @@ func TestAStoppedRunOfTheFirstVersionKeepsItsHeldOutLines(t *testing.T) {
 		check(err)
 		return string(content)
 	}
-	c, err := config.Load(filepath.Join(dir, "run.yaml"), nil)
+	r, err := run.Load(filepath.Join(dir, "run.yaml"))
 	check(err)
-	o, err := c.TrainOptions(filepath.Join(dir, "run"))
+	r.Folder, r.Machine = filepath.Join(dir, "run"), toy.Machine
+	o, err := r.Options()
 	check(err)
-	o.Machine = train.Machine{Device: "cpu", Threads: 1}
 
-	sets, err := run.TestSets(t.Context(), o)
+	sets, err := run.TestSets(t.Context(), o.Folder, o.Data)
 	check(err)
 	if got, want := strings.Join(sets[0].References, "\n")+"\n", read("drawn", "test.test.it"); got != want {
 		t.Errorf("before it continues, its test set is %q; want %q", got, want)
 	}
-	reseeded := o
-	reseeded.Data.Seed++
-	if _, err := run.TestSets(t.Context(), reseeded); err == nil || !strings.Contains(err.Error(), "trained on") {
+	reseeded := o.Data
+	reseeded.Seed++
+	_, err = run.TestSets(t.Context(), o.Folder, reseeded)
+	if err == nil || !strings.Contains(err.Error(), "trained on") {
 		t.Errorf("another seed gives %v", err)
 	}
 
-	results, err := run.Run(t.Context(), o)
+	results, err := r.Train(t.Context())
 	check(err)
 	for _, name := range []string{"dev.train.en", "dev.train.it", "test.test.en", "test.test.it"} {
 		if got, want := read("run", "held-out", name), read("drawn", name); got != want {
 			t.Errorf("%s is %q; want %q", name, got, want)
 		}
 	}
-	evaluation, err := c.EvaluateOptions()
+	evaluation, err := r.Config.Evaluation()
 	check(err)
-	evaluation.Machine = o.Machine
-	scores, err := run.Evaluate(t.Context(), o.Folder, evaluation)
+	scores, err := evaluate(t, o.Folder, evaluation.Data)
 	check(err)
-	if !slices.Equal(scores, results.Tests) {
+	if !reflect.DeepEqual(scores, results.Tests) {
 		t.Errorf("it is evaluated as %v, and scored %v", scores, results.Tests)
 	}
-	o.Budget.Steps++
-	_, err = run.Run(t.Context(), o)
+	longer := fmt.Sprint("train.max_steps=", o.Training.Budget.Steps+1)
+	r.Config, err = config.Load(filepath.Join(dir, "run.yaml"), []string{longer})
+	check(err)
+	_, err = r.Train(t.Context())
 	check(err)
 }

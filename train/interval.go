@@ -35,8 +35,8 @@ func (i Interval) String() string {
 	return zeroUnits.ReplaceAllString(i.Time.String(), "$1")
 }
 
-// Due reports whether the interval ends with this step, given the time since it last ended.
-func (i Interval) Due(step int, elapsed time.Duration) bool {
+// due reports whether the interval ends with this step, given the time since it last ended.
+func (i Interval) due(step int, elapsed time.Duration) bool {
 	if i.Steps > 0 {
 		return step%i.Steps == 0
 	}

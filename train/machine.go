@@ -9,7 +9,8 @@ import (
 	"github.com/tolk-mt/tolk/translate"
 )
 
-// Machine says where work is done and reported. On a CPU, only the precision and the number of ranks change a result, by rounding.
+// Machine says where work is done and reported. On a CPU, only the precision and the number of ranks
+// change a result, by rounding.
 type Machine struct {
 	// Device is "auto" or empty, "cpu" or "cuda[:N]".
 	Device string
@@ -33,7 +34,8 @@ func (m Machine) Engine() engine.Options {
 
 // Leading returns the machine as the leader of a team, which may be nil.
 func (m Machine) Leading(t *team.Team) Machine {
-	if m.Team = t; t != nil {
+	m.Team = t
+	if t != nil {
 		m.Device = t.Engine().Device
 	}
 	return m
@@ -60,5 +62,7 @@ func (m Machine) NewTranslator(trained *model.Model) (*team.Translator, error) {
 }
 
 func (m Machine) settings() []translate.Setting {
-	return []translate.Setting{translate.WithDevice(m.Device), translate.WithThreads(m.Threads), translate.WithPrecision(m.Precision)}
+	return []translate.Setting{
+		translate.WithDevice(m.Device), translate.WithThreads(m.Threads), translate.WithPrecision(m.Precision),
+	}
 }

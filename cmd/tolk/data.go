@@ -67,14 +67,14 @@ func dataCommand(name, short string, show func(context.Context, io.Writer, *data
 	cmd := &cobra.Command{
 		Use: name + " CONFIG", Short: short, Args: needs("CONFIG"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := sets.trainOptions(args[0], "")
+			r, err := run.Load(args[0], sets...)
 			if err != nil {
 				return err
 			}
-			options.Machine = device.machine(cmd)
+			r.Machine = device.machine(cmd)
 			// An interrupted download or build then removes what it has written.
 			ctx, stop := interruptible(cmd)
-			corpus, err := run.Prepare(ctx, options)
+			corpus, err := r.Prepare(ctx)
 			stop()
 			if err != nil {
 				return err

@@ -8,6 +8,8 @@ import (
 	"github.com/tolk-mt/tolk/internal/textio"
 	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/run/config"
+	"github.com/tolk-mt/tolk/run/report"
+	"github.com/tolk-mt/tolk/train"
 )
 
 func init() {
@@ -35,22 +37,22 @@ func init() {
 			if err != nil {
 				return err
 			}
-			options, err := c.EvaluateOptions()
+			evaluation, err := c.Evaluation()
 			if err != nil {
 				return err
 			}
-			options.Machine, options.Ensemble = device.machine(cmd), args[1:len(args)-1]
-			var scores run.Scores
+			options := run.EvaluateOptions{Evaluation: evaluation, Dirs: args[:len(args)-1], Machine: device.machine(cmd)}
+			var scores train.Scores
 			if err := decoding.with(cmd, options.Machine, &options.Search, func() (err error) {
-				scores, err = run.Evaluate(cmd.Context(), args[0], options)
+				scores, err = run.EvaluateDirs(cmd.Context(), options)
 				return err
 			}); err != nil {
 				return err
 			}
 			if asJSON {
-				return textio.NewJSONEncoder(cmd.OutOrStdout(), "  ").Encode(map[string]run.Scores{"tests": scores})
+				return textio.NewJSONEncoder(cmd.OutOrStdout(), "  ").Encode(map[string]train.Scores{"tests": scores})
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), scores)
+			_, err = fmt.Fprint(cmd.OutOrStdout(), report.ScoreTable(scores))
 			return err
 		},
 	}

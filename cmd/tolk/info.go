@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/internal/textio"
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/report"
 )
 
 func init() {
@@ -19,7 +19,7 @@ func init() {
 		Example: "  tolk info runs/quickstart",
 		Args:    needs("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			info, err := run.Describe(args[0])
+			info, err := report.Describe(args[0])
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tolk-mt/tolk/run"
 	"github.com/tolk-mt/tolk/run/config"
+	"github.com/tolk-mt/tolk/run/reproduce"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -35,12 +36,8 @@ func init() {
 				if err != nil {
 					return err
 				}
-				options, err := c.TrainOptions(out)
-				if err != nil {
-					return err
-				}
-				options.Folder, options.StopAfter, options.Machine = out, stopAfter, machine
-				verdict, err := run.Reproduce(ctx, args[0], options)
+				call := run.Call{Folder: out, StopAfter: stopAfter, Machine: machine}
+				verdict, err := reproduce.Run(ctx, args[0], run.Run{Config: c, Call: call})
 				if err != nil {
 					return err
 				}

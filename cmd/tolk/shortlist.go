@@ -21,12 +21,12 @@ func init() {
 		Example: "  tolk shortlist runs/quickstart quickstart",
 		Args:    needs("MODEL", "CONFIG"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := sets.trainOptions(args[1], "")
+			r, err := run.Load(args[1], sets...)
 			if err != nil {
 				return err
 			}
-			options.Machine = device.machine(cmd)
-			return run.WriteShortlist(cmd.Context(), args[0], options, sizes)
+			r.Machine = device.machine(cmd)
+			return r.WriteShortlist(cmd.Context(), args[0], sizes)
 		},
 	}
 	cmd.Flags().IntVar(&sizes.Frequent, "frequent", shortlist.DefaultFrequent, "commonest target pieces, "+

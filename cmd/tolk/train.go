@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/report"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -30,16 +32,16 @@ func init() {
 		Args: needs("CONFIG"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return device.together(cmd, func(ctx context.Context, machine train.Machine) error {
-				options, err := sets.trainOptions(args[0], out)
+				r, err := run.Load(args[0], sets...)
 				if err != nil {
 					return err
 				}
-				options.StopAfter, options.Machine = stopAfter, machine
-				results, err := run.Run(ctx, options)
+				r.Call = run.Call{Folder: cmp.Or(out, r.Folder), StopAfter: stopAfter, Machine: machine}
+				results, err := r.Train(ctx)
 				if err != nil {
 					return err
 				}
-				_, err = fmt.Fprint(cmd.OutOrStdout(), results)
+				_, err = fmt.Fprint(cmd.OutOrStdout(), report.Summary(results))
 				return err
 			})
 		},

@@ -63,7 +63,8 @@ func Open(path string, keep int) (w *Writer, kept int, err error) {
 		return nil, 0, err
 	}
 	w = &Writer{file}
-	if kept, err = w.cut(keep); err != nil {
+	kept, err = w.cut(keep)
+	if err != nil {
 		return nil, 0, errors.Join(err, file.Close())
 	}
 	return w, kept, nil

@@ -38,7 +38,8 @@ func TestARecordIsTensorBoards(t *testing.T) {
 	content, _ := extend(t, filepath.Join(t.TempDir(), FileName), 0, 1)
 	got := content[recordSize(content):]
 	const timeEnd = headerBytes + 9
-	if recordSize(got) != len(want) || !bytes.Equal(got[timeEnd:len(got)-checksumBytes], want[timeEnd:len(want)-checksumBytes]) {
+	untimed := func(record []byte) []byte { return record[timeEnd : len(record)-checksumBytes] }
+	if recordSize(got) != len(want) || !bytes.Equal(untimed(got), untimed(want)) {
 		t.Errorf("got %x", got)
 	}
 }

@@ -20,7 +20,7 @@ const (
 var faults = []Fault{Empty, Looping, Copied, WrongLanguage}
 
 const (
-	// A loop is a stretch of up to longestPeriod bytes, said loopRepeats times or more over at least shortestLoop bytes.
+	// A loop is up to longestPeriod bytes, said loopRepeats times or more over at least shortestLoop bytes.
 	longestPeriod = 100
 	loopRepeats   = 3
 	shortestLoop  = 20
@@ -38,6 +38,8 @@ func (j Job) judge(translation, original string) Fault {
 		return Looping
 	case overlap(made, given) > copiedOverlap:
 		return Copied
+	case j.Identify == nil:
+		return ""
 	}
 	if language := j.Identify(translation); language != "" && language != j.Direction.From {
 		return WrongLanguage
@@ -47,7 +49,8 @@ func (j Job) judge(translation, original string) Fault {
 
 // distinctWords returns them sorted and in lower case.
 func distinctWords(text string) []string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	separates := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) }
+	words := strings.FieldsFunc(strings.ToLower(text), separates)
 	slices.Sort(words)
 	return slices.Compact(words)
 }
@@ -65,11 +68,12 @@ func overlap(a, b []string) float64 {
 
 func loops(text string) bool {
 	for period := 1; period <= min(longestPeriod, len(text)/loopRepeats); period++ {
-		stretch := period
+		repeating := period
 		for i := period; i < len(text); i++ {
-			if stretch++; text[i] != text[i-period] {
-				stretch = period
-			} else if stretch >= max(loopRepeats*period, shortestLoop) {
+			repeating++
+			if text[i] != text[i-period] {
+				repeating = period
+			} else if repeating >= max(loopRepeats*period, shortestLoop) {
 				return true
 			}
 		}

@@ -1,5 +1,7 @@
 // Package backtranslate turns monolingual text into a synthetic parallel corpus. It streams, and a
 // second call continues an unfinished corpus to the same bytes.
+//
+// A [Job] makes one corpus, and a [Round] all those of a run's texts. Any system may translate for them.
 package backtranslate
 
 import (
@@ -34,9 +36,9 @@ type Job struct {
 	Ranks int
 	// Search's languages, and the place of its samples, are set here.
 	Search translate.Options
-	// Identify returns the language of a sentence, or "" if it cannot tell.
+	// Identify, unless nil, returns the language of a sentence, or "" if it cannot tell.
 	Identify func(sentence string) string
-	// Pause is asked after each chunk but the last whether to stop with that error.
+	// Pause, unless nil, is asked after each chunk but the last whether to stop with that error.
 	Pause    func() error
 	Progress *progress.Reporter
 }
@@ -79,16 +81,19 @@ func (j Job) Run(ctx context.Context) (Counts, error) {
 		if err != nil {
 			return out.Counts, err
 		}
-		last := out.Read+len(chunk)+1 == j.Text.Len()
-		if chunk = append(chunk, sentence); len(chunk) < chunkLines*max(1, j.Ranks) && !last {
+		chunk = append(chunk, sentence)
+		full := len(chunk) == chunkLines*max(1, j.Ranks)
+		last := out.Read+len(chunk) == j.Text.Len()
+		if !full && !last {
 			continue
 		}
 		if err := j.add(ctx, &out, chunk); err != nil {
 			return out.Counts, err
 		}
 		bar.Set(int64(out.Read), "")
-		if chunk = chunk[:0]; last {
-			break
+		chunk = chunk[:0]
+		if last || j.Pause == nil {
+			continue
 		}
 		if err := j.Pause(); err != nil {
 			return out.Counts, err

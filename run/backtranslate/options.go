@@ -1,6 +1,8 @@
 package backtranslate
 
 import (
+	"fmt"
+
 	"github.com/tolk-mt/tolk/model"
 	"github.com/tolk-mt/tolk/translate"
 )
@@ -17,4 +19,22 @@ type Options struct {
 	Steps int
 	// The rates, unless zero, replace the optimizer's in the rounds and for a reverse model.
 	LearningRate, MuonLearningRate float64
+}
+
+// Check refuses numbers that make no sense.
+func (o Options) Check() error {
+	for _, field := range []struct {
+		name  string
+		value float64
+	}{
+		{"Rounds", float64(o.Rounds)}, {"Steps", float64(o.Steps)},
+		{"LearningRate", o.LearningRate}, {"MuonLearningRate", o.MuonLearningRate},
+	} {
+		const below = 1 << 31
+		inRange := field.value >= 0 && field.value < below
+		if !inRange {
+			return fmt.Errorf("Backtranslation.%s is %v; choose from 0 to below %d", field.name, field.value, int64(below))
+		}
+	}
+	return nil
 }

@@ -1,10 +1,10 @@
 package backtranslate
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -31,21 +31,26 @@ func (j Job) files() [2]string { return [2]string{j.Corpus().Source, j.Corpus().
 
 // resume returns what is saved so far. It starts afresh if some of that text has been lost.
 func (j Job) resume() (output, error) {
-	fresh := output{Version: outputVersion, Counts: Counts{Name: j.Name, Direction: j.Direction, Dropped: map[Fault]int{}}}
+	fresh := output{Version: outputVersion}
+	fresh.Counts = Counts{Name: j.Name, Direction: j.Direction, Dropped: map[Fault]int{}}
 	content, err := os.ReadFile(j.path("json"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return fresh, os.MkdirAll(j.Folder, 0o777)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fresh, err
 	}
 	var saved output
-	if err := json.Unmarshal(content, &saved); saved.Version > outputVersion {
+	err = json.Unmarshal(content, &saved)
+	if saved.Version > outputVersion {
 		return fresh, fmt.Errorf("%s was written by a newer tolk; update tolk", j.path("json"))
-	} else if err != nil || saved.Dropped == nil || saved.Read < 0 || saved.Read > j.Text.Len() {
+	}
+	if err != nil || saved.Dropped == nil || saved.Read < 0 || saved.Read > j.Text.Len() {
 		return fresh, fmt.Errorf("%s is damaged; remove it to translate that text again", j.path("json"))
 	}
 	for side, path := range j.files() {
-		if info, err := os.Stat(path); err != nil || info.Size() < saved.Bytes[side] {
+		info, err := os.Stat(path)
+		if err != nil || info.Size() < saved.Bytes[side] {
 			return fresh, nil //nolint:nilerr // the text is made again
 		}
 	}
@@ -59,11 +64,7 @@ func (j Job) save(out *output, sides [2][]byte) error {
 		}
 		out.Bytes[side] += int64(len(sides[side]))
 	}
-	var content bytes.Buffer
-	if err := textio.NewJSONEncoder(&content, "  ").Encode(out); err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(j.path("json"), content.Bytes())
+	return atomicfile.Write(j.path("json"), func(w io.Writer) error { return textio.NewJSONEncoder(w, "  ").Encode(out) })
 }
 
 // writeFrom durably replaces all of a file after an offset.

@@ -11,7 +11,7 @@ import (
 	"github.com/tolk-mt/tolk/eval"
 	"github.com/tolk-mt/tolk/internal/schema"
 	"github.com/tolk-mt/tolk/model"
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -35,7 +35,7 @@ func LoadToEvaluate(source string, overrides []string, modelDir string) (*Config
 		return nil, err
 	}
 
-	began := run.Defaults(modelDir)
+	began := folder.Defaults(modelDir)
 	if began == nil {
 		return c, nil
 	}
@@ -64,8 +64,8 @@ func (d Draft) replaceMissingBase(modelDir string) error {
 type Evaluation struct {
 	Data data.Options
 	// Base, unless nil, is the model that the configuration fine-tunes.
-	Base *model.Model
-	BLEU eval.BLEUOptions
+	Base    *model.Model
+	Scoring eval.Settings
 	// Search has only what was given, so that the model's own settings hold otherwise.
 	Search translate.Options
 }
@@ -75,7 +75,7 @@ func (c *Config) Evaluation() (Evaluation, error) {
 	if err := c.RequireTests(); err != nil {
 		return Evaluation{}, err
 	}
-	e := Evaluation{Data: c.dataOptions(), Base: c.base, BLEU: c.Score.bleuOptions(), Search: c.givenSearch()}
+	e := Evaluation{Data: c.dataOptions(), Base: c.base, Scoring: c.Score.settings(), Search: c.givenSearch()}
 	if len(e.Data.Train) == 0 { // the test sets then offer the directions
 		tests := e.Data.Test
 		e.Data = e.Data.TestFiles(e.Data.Directions)

@@ -89,7 +89,7 @@ func (c *Config) trainingOptions() train.Options {
 		ValidateEvery:   orZero(t.ValidateEvery),
 		Select:          train.Select{Metric: t.Select.Metric, Directions: parseDirections(t.Select.Directions)},
 		Patience:        t.Patience,
-		BLEU:            c.Score.bleuOptions(),
+		Scoring:         c.Score.settings(),
 		CheckpointEvery: t.CheckpointEvery,
 		LogEvery:        t.LogEvery,
 	}
@@ -143,6 +143,6 @@ func (t Translate) search() model.Search {
 	}
 }
 
-func (s Score) bleuOptions() eval.BLEUOptions {
-	return eval.BLEUOptions{Tokenizer: orZero(s.Tokenizer), Lowercase: s.Lowercase}
+func (s Score) settings() eval.Settings {
+	return eval.Settings{Tokenizer: orZero(s.Tokenizer), Lowercase: s.Lowercase}
 }

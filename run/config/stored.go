@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tolk-mt/tolk/run"
+	"github.com/tolk-mt/tolk/run/folder"
 )
 
 // storedFile is the configuration in a run's folder.
@@ -15,7 +15,7 @@ const storedFile = "config.yaml"
 // LoadRun reads the config.yaml of a run folder, and applies each "key=value" of overrides. A corpus or
 // model that is no longer where that says is looked for where it would be had it moved along with the run.
 func LoadRun(dir string, overrides []string) (*Config, error) {
-	movedRoot, err := run.RootBeside(dir)
+	movedRoot, err := folder.RootBeside(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/progress"
 	"github.com/tolk-mt/tolk/run"
-	"github.com/tolk-mt/tolk/run/config"
 	"github.com/tolk-mt/tolk/train"
 )
 
@@ -35,14 +34,12 @@ func wantRates(t *testing.T, want string, folder ...string) {
 	}
 }
 
-// tuning returns the options of testdata/tuned.yaml, which fine-tunes a stored model of English and Italian.
-func tuning(t *testing.T, folder string, sets ...string) run.Options {
+// tuning returns the run of testdata/tuned.yaml, which fine-tunes a stored model of English and Italian.
+func tuning(t *testing.T, folder string, sets ...string) run.Run {
 	t.Helper()
-	c, err := config.Load("testdata/tuned.yaml", append(sets, "model.from="+storedBase))
+	o, err := run.Load("testdata/tuned.yaml", append(sets, "model.from="+storedBase)...)
 	check(t, err)
-	o, err := c.TrainOptions(folder)
-	check(t, err)
-	o.Machine = train.Machine{Device: "cpu", Threads: 1}
+	o.Folder, o.Machine = folder, train.Machine{Device: "cpu", Threads: 1}
 	return o
 }
 
@@ -69,7 +66,7 @@ func peakRates(t *testing.T, folder ...string) string {
 func TestRoundsKeepTheUsualRates(t *testing.T) {
 	t.Setenv("TOLK_CACHE", t.TempDir())
 	dir := t.TempDir()
-	_, err := run.Run(t.Context(), tuning(t, dir))
+	_, err := tuning(t, dir).Train(t.Context())
 	check(t, err)
 	wantRates(t, "0.00012 0.003", dir)
 	wantRates(t, "0.004 0.01", dir, "rounds", "1")
@@ -81,12 +78,12 @@ func TestARunOfVersion1KeepsItsRates(t *testing.T) {
 	check(t, os.CopyFS(dir, os.DirFS(storedRun)))
 	o := tuning(t, dir)
 	o.StopAfter = time.Nanosecond // so that the manifest of today's version is read too
-	if _, err := run.Run(t.Context(), o); !errors.Is(err, run.Stopped{Step: 2, Budget: 3}) {
+	if _, err := o.Train(t.Context()); !errors.Is(err, run.Stopped{Step: 2, Budget: 3}) {
 		t.Fatal(err)
 	}
 	var said strings.Builder
 	o.StopAfter, o.Progress = 0, progress.New(&said)
-	_, err := run.Run(t.Context(), o)
+	_, err := o.Train(t.Context())
 	check(t, err)
 	wantRates(t, "0.004 0.01", dir)
 	wantRates(t, "0.004 0.01", dir, "rounds", "1")

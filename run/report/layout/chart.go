@@ -121,10 +121,12 @@ func draw(curve Curve, points []Point, across, up axis) Line {
 	line := Line{Name: curve.Name, Colour: curve.Style % colours, Marker: markers[curve.Style%len(markers)]}
 	places := make([]string, len(points))
 	width := across.place(float64(points[len(points)-1].Step)) - across.place(float64(points[0].Step))
+	roomy := width >= float64(markerGap*(len(points)-1))
 	for i, p := range points {
 		places[i] = fmt.Sprint(across.place(float64(p.Step)), up.place(p.Value))
-		if width >= float64(markerGap*(len(points)-1)) || i == len(points)-1 {
-			line.Dots = append(line.Dots, Dot{places[i], strings.TrimSpace(fmt.Sprintf("%s %.4g at update %s", curve.Name, p.Value, Count(p.Step)))})
+		if roomy || i == len(points)-1 {
+			label := fmt.Sprintf("%s %.4g at update %s", curve.Name, p.Value, Count(p.Step))
+			line.Dots = append(line.Dots, Dot{places[i], strings.TrimSpace(label)})
 		}
 	}
 	line.Path = "M" + strings.Join(places, "L")
@@ -151,7 +153,8 @@ type axis struct{ low, high, spacing, from, to float64 }
 // roundAxis returns a vertical axis that begins and ends on ticks.
 func roundAxis(low, high float64) axis {
 	if high-low <= 1e-6*math.Abs(high)+math.SmallestNonzeroFloat32 { // level
-		if high += math.Abs(high) / 10; high == 0 {
+		high += math.Abs(high) / 10
+		if high == 0 {
 			high = 1
 		}
 		low -= math.Abs(low) / 10

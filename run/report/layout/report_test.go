@@ -55,7 +55,8 @@ func TestTextAddsNoMarkup(t *testing.T) {
 }
 
 func TestAnyCurveStaysWithinItsFrame(t *testing.T) {
-	values := rapid.OneOf(rapid.Float64(), rapid.Float64Range(0, 100), rapid.SampledFrom([]float64{0, 1, -1, math.NaN(), math.Inf(1)}))
+	special := rapid.SampledFrom([]float64{0, 1, -1, math.NaN(), math.Inf(1)})
+	values := rapid.OneOf(rapid.Float64(), rapid.Float64Range(0, 100), special)
 	rapid.Check(t, func(t *rapid.T) {
 		var curve Curve
 		gap := rapid.IntRange(1, 1e6).Draw(t, "gap")
@@ -106,7 +107,8 @@ func TestALongCurveMakesASmallPage(t *testing.T) {
 }
 
 func TestTables(t *testing.T) {
-	table := Table{Header: []string{"a", "b", "c", "d"}, Rows: [][]string{{"1", "", Count(-123456), "x"}, {"2", "", Count(1000), ""}}}
+	rows := [][]string{{"1", "", Count(-123456), "x"}, {"2", "", Count(1000), ""}}
+	table := Table{Header: []string{"a", "b", "c", "d"}, Rows: rows}
 	const want = "| a | c | d |\n| --- | ---: | --- |\n| 1 | -123,456 | x |\n| 2 | 1,000 |  |\n"
 	if got := table.WithoutEmptyColumns().Markdown(); got != want {
 		t.Errorf("got\n%s", got)

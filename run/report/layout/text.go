@@ -15,7 +15,8 @@ func (s Section) Text() string {
 	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	line := func(cells ...string) { fmt.Fprintln(aligned, join(cells, OneLine, "\t")) }
 	s.walk(1, func(s Section, _ int) {
-		if line(s.Title); s.Note != "" {
+		line(s.Title)
+		if s.Note != "" {
 			line(s.Note)
 		}
 		for _, f := range s.Facts {
@@ -45,7 +46,8 @@ func (s Section) Text() string {
 func (s Section) Markdown() string {
 	var blocks []string
 	s.walk(1, func(s Section, level int) {
-		if blocks = append(blocks, strings.Repeat("#", level)+" "+MarkdownText(s.Title)+"\n"); s.Note != "" {
+		blocks = append(blocks, strings.Repeat("#", level)+" "+MarkdownText(s.Title)+"\n")
+		if s.Note != "" {
 			blocks = append(blocks, MarkdownText(s.Note)+"\n")
 		}
 		if len(s.Facts) > 0 {
@@ -83,7 +85,8 @@ func (s Section) walk(level int, visit func(s Section, level int)) {
 func (t Table) Markdown() string {
 	rule := make([]string, len(t.Header))
 	for column, numeric := range t.Numeric() {
-		if rule[column] = "---"; numeric {
+		rule[column] = "---"
+		if numeric {
 			rule[column] += ":"
 		}
 	}
