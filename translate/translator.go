@@ -54,14 +54,6 @@ func FromSystem(s System) *Translator {
 // Describe returns the system's directions and abilities, which the caller must not change.
 func (t *Translator) Describe() system.Description { return t.description }
 
-// Model returns the description and subwords of a neural model, or nil.
-func (t *Translator) Model() *model.Model {
-	if s, ok := t.system.(interface{ Model() *model.Model }); ok {
-		return s.Model()
-	}
-	return nil
-}
-
 // Device describes what the translator runs on.
 func (t *Translator) Device() string { return t.description.Device }
 

@@ -84,9 +84,6 @@ func (s *System) Describe() system.Description {
 	}
 }
 
-// Model returns the model's description and subwords. Its weights are on the device, not in it.
-func (s *System) Model() *model.Model { return s.model }
-
 // SetWeights takes the weights of a model that differs from the system's in nothing else.
 func (s *System) SetWeights(m *model.Model) error {
 	if !slices.Equal(m.Declared(), s.model.Declared()) {
