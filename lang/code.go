@@ -19,9 +19,24 @@ var (
 
 // Match reports whether two codes name the same language, and neither script nor region contradicts.
 // So de matches DE, de-AT, deu and deu_Latn, but de-AT does not match de-DE. A region implies its
-// usual script: zh-TW matches zh-Hant and not zh-Hans. A code that is not known matches only itself.
+// usual script: zh-TW matches zh-Hant and not zh-Hans. So does a language that has one script: de does
+// not match de-Cyrl. A code that is not known matches only itself.
 func Match(a, b string) bool {
 	return parseCode(a).matches(parseCode(b))
+}
+
+// MatchInScript reports whether two codes [Match], and are likely to be in the same script: zh and zh-CN
+// are, but zh and zh-TW are not, nor sr and sr-Latn.
+func MatchInScript(a, b string) bool {
+	one, other := parseCode(a), parseCode(b)
+	return one.matches(other) && scriptsAgree(one.likelyScript, other.likelyScript)
+}
+
+// SameVariety reports whether two codes [MatchInScript], and neither names a region or variety that the
+// other does not: pt and por_Latn do, but not pt and pt-BR.
+func SameVariety(a, b string) bool {
+	one, other := parseCode(a), parseCode(b)
+	return MatchInScript(a, b) && one.region == other.region && one.variety == other.variety
 }
 
 // Find returns the known code that wanted stands for: itself, or else the same code spelled in
@@ -58,9 +73,9 @@ func Find(wanted string, known []string) (string, error) {
 type code struct {
 	// language is a code that is not known in full. macro is ar for arb, and otherwise the language.
 	language, macro string
-	// script is written or implied by the region.
-	script string
-	region language.Region
+	// script is written, implied by the region, or the language's only one. likelyScript may be a guess.
+	script, likelyScript string
+	region               language.Region
 	// variety is whatever follows the region, as valencia or x-formal.
 	variety string
 }
@@ -81,8 +96,11 @@ func parseCode(text string) code {
 	c := code{language: base.String(), macro: macro.String(), region: region}
 	qualified := script != (language.Script{}) || region != (language.Region{})
 	likely, confidence := tag.Script()
-	if qualified && confidence != language.No {
-		c.script = likely.String()
+	if confidence != language.No {
+		c.likelyScript = likely.String()
+	}
+	if qualified || confidence >= language.High {
+		c.script = c.likelyScript
 	}
 	if len(tag.Variants())+len(tag.Extensions()) > 0 {
 		c.variety = fmt.Sprint(tag.Variants(), tag.Extensions())
@@ -100,13 +118,18 @@ func hasFalseDialect(text string) bool {
 func (c code) matches(other code) bool {
 	sameLanguage := c.language == other.language || c.macro == other.language || c.language == other.macro
 	varietiesAgree := c.variety == "" || other.variety == "" || c.variety == other.variety
-	scriptsAgree := coversScript(c.script, other.script) || coversScript(other.script, c.script)
 	regionsAgree := coversRegion(c.region, other.region) || coversRegion(other.region, c.region)
-	return sameLanguage && scriptsAgree && regionsAgree && varietiesAgree
+	return sameLanguage && scriptsAgree(c.script, other.script) && regionsAgree && varietiesAgree
 }
 
 // scriptsWithin holds the scripts that stand for several.
-var scriptsWithin = map[string][]string{"Hani": {"Hans", "Hant"}, "Kore": {"Hang"}}
+var scriptsWithin = map[string][]string{
+	"Hani": {"Hans", "Hant"},
+	"Jpan": {"Hani", "Hira", "Kana", "Hrkt"},
+	"Kore": {"Hang", "Hani"},
+}
+
+func scriptsAgree(a, b string) bool { return coversScript(a, b) || coversScript(b, a) }
 
 func coversScript(outer, inner string) bool {
 	return outer == "" || outer == inner || slices.Contains(scriptsWithin[outer], inner)
