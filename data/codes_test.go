@@ -15,6 +15,14 @@ func TestCodesOfOneLanguageBecomeOne(t *testing.T) {
 		{"en,pt-BR en,pt-PT", "en>pt-BR en>pt-PT", "en>pt", "en>pt-BR en>pt-PT"},
 		{"en,pt en,pt-BR", "en>pt en>pt-BR", "", "en>pt en>pt-BR"},
 		{"en,pt en,pt-BR en,pt-PT", "", "", "en>pt pt>en en>pt-BR pt-BR>en en>pt-PT pt-PT>en"},
+		{"en,zh en,zh-TW", "", "", "en>zh zh>en en>zh-TW zh-TW>en"},
+		{"sr,en sr-Latn,en", "", "", "sr>en en>sr sr-Latn>en en>sr-Latn"},
+		{"en,pt en,pt-BR en,por", "", "", "en>pt pt>en en>pt-BR pt-BR>en"},
+		{"en,pt en,pt-BR", "", "en>pt", "en>pt pt>en en>pt-BR pt-BR>en"},
+		{"en,zh en,cmn_Hans", "", "", "en>zh"},
+		{"en-GB,de en,de", "en>de", "", "en>de"},
+		{"en,zh-Hant", "en>zh", "", "en>zh"},
+		{"en,zh", "", "en>zh-Hant", "en>zh-Hant"},
 		{"en,en-GB", "", "", "en>en-GB"},
 		{"en,es en,gn", "en>es", "", "en>es"},
 	} {
@@ -28,6 +36,26 @@ func TestCodesOfOneLanguageBecomeOne(t *testing.T) {
 		p, err := newLayout(o)
 		must(t, err)
 		equal(t, c.corpora, p.directions, directions(t, c.want))
+	}
+}
+
+func TestADirectionTakesOneScript(t *testing.T) {
+	for _, c := range []struct{ asked, written, want string }{
+		{"zh", "zh-TW zh-CN zh", "zh-TW zh zh"},
+		{"sr", "sr-Latn sr", "sr-Latn sr"},
+		{"zh-Hant", "zh zh-TW", "zh zh-Hant"},
+		{"zh", "zh-TW zh-Hant", "zh zh"},
+		{"pt", "pt-BR pt", "pt pt"},
+	} {
+		o := Options{Directions: directions(t, "en>"+c.asked)}
+		for code := range strings.FieldsSeq(c.written) {
+			o.Train = append(o.Train, Corpus{Languages: []string{"en", code}})
+		}
+		var got []string
+		for _, corpus := range o.withOneSpelling().withOneSpelling().Train {
+			got = append(got, corpus.Languages[1])
+		}
+		equal(t, c.written, strings.Join(got, " "), c.want)
 	}
 }
 
