@@ -8,8 +8,9 @@ import (
 	"github.com/tolk-mt/tolk/lang"
 )
 
-// The first version of the rules has firstFingerprint in its fingerprints, and later ones count on.
-const firstFingerprint = 4
+// fingerprintVersions holds the number that each version of the rules has in its fingerprints. A number
+// is never used again once the rules that had it have changed.
+var fingerprintVersions = map[int]int{firstVersion: 4, Version: 6}
 
 // preparationKey is hashed as JSON, so the names and the order of its fields, and of theirs, must stay.
 type preparationKey struct {
@@ -42,7 +43,7 @@ type sourceKey struct {
 func (prep *preparation) fingerprint() (string, error) {
 	o := prep.options
 	key := preparationKey{
-		Version: firstFingerprint + prep.version - firstVersion, Text: o.Text, BPE: o.BPE, Filter: o.Filter,
+		Version: fingerprintVersions[prep.version], Text: o.Text, BPE: o.BPE, Filter: o.Filter,
 	}
 	for _, c := range slices.Concat(prep.trained(), prep.scored) {
 		key.Corpora = append(key.Corpora, c.key())

@@ -71,6 +71,21 @@ func TestPatternsPairFilesByName(t *testing.T) {
 	equal(t, "names that differ in their sides", f.pairsRead(), "one=eins two=zwei")
 }
 
+func TestPartnersMayDifferInCompressionAndLeadingZeros(t *testing.T) {
+	f := newFixture(t, 0)
+	f.writeEach("a0.en:zero a0.de:null a1.en:one en_2.txt:two en_10.txt:ten de_02.txt:zwei de_010.txt:zehn")
+	f.writeBytes("a1.de.gz", gzipped(t, "eins\n"))
+	f.Train[0].Path = "a*.{lang}*"
+	equal(t, "compressed", f.pairsRead(), "zero=null one=eins")
+	f.writeEach("a1.de:eins")
+	f.refuses("a1.de.gz has no partner")
+
+	f.Train[0].Path = "{lang}_*.txt"
+	equal(t, "numbered", f.pairsRead(), "ten=zehn two=zwei")
+	f.writeEach("de_002.txt:drei")
+	f.refuses("en_2.txt has no partner")
+}
+
 func TestCommandsPairFilesByName(t *testing.T) {
 	f := newFixture(t, 0)
 	t.Setenv("TOLK_CACHE", f.CacheDir)
@@ -155,6 +170,10 @@ func TestPointersAndPagesOnDiskAreRefused(t *testing.T) {
 		f.write("train."+language, "version https://git-lfs.github.com/spec/v1", "oid sha256:"+language, "size 12")
 	}
 	f.refuses("train.en: it is a Git LFS pointer")
+	f.write("train.en", "<html>", "<head>")
+	f.refuses("train.en: it is a web page", "format: text")
+	f.writeEach("train.en:<html>one</html>,<html>two</html> train.de:<body>eins,zwei")
+	equal(t, "sentences with tags", f.pairsRead(), "<html>one</html>=<body>eins <html>two</html>=zwei")
 	f.write("a.tsv.gz", "<!doctype html>", "<p>Sign in</p>")
 	f.Train[0].Path = "a.tsv.gz"
 	f.refuses("a.tsv.gz: it is a web page")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tolk-mt/tolk/data/internal/unpack"
 	"github.com/tolk-mt/tolk/data/read/internal/formats"
 )
 
@@ -28,16 +29,18 @@ func (c Corpus) pairFiles() error {
 
 // pairWith gives a pattern's files the order of their partners among those of another pattern.
 // Partners have the same text in place of the wildcards, or else the same but for words like src,
-// ref and the languages' codes.
+// ref and the languages' codes, or else also but for their compression and leading zeros.
 func (s *Source) pairWith(first *Source, languages []string) error {
 	if s == first || !s.isPattern() || !first.isPattern() {
 		return nil
 	}
 	exact := func(f LocalFile) string { return f.wildcards }
 	loose := func(f LocalFile) string { return withoutSides(f.wildcards, languages) }
+	plain := func(f LocalFile) string { return plainName(f.wildcards) }
+	plainAndLoose := func(f LocalFile) string { return withoutSides(plain(f), languages) }
 	partners := make([]int, len(first.Files)) // in s.Files, from 1
 	taken := make([]bool, len(s.Files))
-	for _, key := range []func(LocalFile) string{exact, loose} {
+	for _, key := range []func(LocalFile) string{exact, loose, plain, plainAndLoose} {
 		theirs := placesBy(key, first.Files, func(i int) bool { return partners[i] == 0 })
 		ours := placesBy(key, s.Files, func(i int) bool { return !taken[i] })
 		for name, places := range theirs {
@@ -73,6 +76,13 @@ func placesBy(key func(LocalFile) string, files []LocalFile, isFree func(int) bo
 }
 
 var wordInName = regexp.MustCompile(`\pL+|\pN+`)
+
+var leadingZeros = regexp.MustCompile(`(^|\D)0+(\d)`)
+
+// plainName leaves out the ending that gives a file's compression, and the zeros before a number.
+func plainName(name string) string {
+	return leadingZeros.ReplaceAllString(unpack.TrimCompression(name), "$1$2")
+}
 
 func withoutSides(name string, languages []string) string {
 	namesSide := func(word string) bool { return formats.NamesSide(word, languages) }

@@ -38,6 +38,15 @@ func TestWebPagesAndPointersAreRefusedAndNotKept(t *testing.T) {
 		"<!DOCTYPE html>\n<html><body>Sign in</body></html>\n":                 "web page",
 		"\ufeff\n<!-- proxy -->\n<HTML lang=en>\n":                             "web page",
 		"version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 12\n": "Git LFS pointer",
+
+		"<h1>Not Found</h1>\n<p>The file is gone.</p>\n":                      "web page",
+		"<script>location='/login'</script>\n<noscript>Sign in</noscript>\n":  "web page",
+		"<?xml version=\"1.0\"?>\n<Error><Code>AccessDenied</Code></Error>\n": "error AccessDenied",
+		"<Error>\n <Code>NoSuchKey</Code><Key>secret</Key></Error>":           "error NoSuchKey",
+		`{"error":"Access denied"}`:                                           "error message in JSON",
+		"{\n \"message\": \"secret is no token\",\n \"status\": 401\n}\n":     "error message in JSON",
+		"/annex/objects/SHA256E-s123--abc.en\n":                               "git-annex pointer",
+		"../../.git/annex/objects/Xk/9f/MD5E-s12--4d.de/MD5E-s12--4d.de":      "git-annex pointer",
 	} {
 		c, address, _ := serve(t, send(text))
 		failure(t, c, address, Key([]byte(content)), what)
@@ -53,9 +62,34 @@ func TestWebPagesAndPointersAreRefusedAndNotKept(t *testing.T) {
 			t.Errorf("%q left %v", text, left)
 		}
 	}
-	c, address, _ := serve(t, send("<p>Markup is text.</p>\n<html> is a tag.\n"))
-	_, _, err := c.Download(t.Context(), address, "train.en", "")
-	must(t, err)
+}
+
+func TestMarkupIsAPageIfItsServerSaysSo(t *testing.T) {
+	for _, answer := range []struct {
+		kind, text string
+		isPage     bool
+	}{
+		{"text/html", "<h2>Oops</h2>\n<p>The file is gone.</p>\n", true},
+		{"text/HTML; charset=utf-8", "\n<div class=login>Sign in</div>\n", true},
+		{"text/plain", "<p>Markup is text.</p>\n<html> is a tag.\n", false},
+		{"text/html", "A dog runs.\n", false},
+		{"text/html", "<?xml version=\"1.0\"?>\n<!DOCTYPE tmx SYSTEM \"tmx14.dtd\">\n<tmx>", false},
+		{"text/html", "<refset setid=\"news\">\n", false},
+		{"application/json", `{"en": "A dog", "de": "Ein Hund"}`, false},
+		{"application/json", strings.Repeat(`{"message": "Open", "de": "Öffnen"}`+"\n", 2), false},
+	} {
+		c, address, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", answer.kind)
+			send(answer.text)(w, r)
+		})
+		want := ""
+		if answer.isPage {
+			want = Key([]byte(answer.text))
+			failure(t, c, address, "", "data.checksums with the sha256 "+want)
+		}
+		_, _, err := c.Download(t.Context(), address, "train.en", want)
+		must(t, err)
+	}
 }
 
 // elsewhere is a server that fails the test if a secret reaches it.

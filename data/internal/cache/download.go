@@ -42,7 +42,7 @@ func (c *Cache) Download(ctx context.Context, address *url.URL, name, want strin
 		file = path
 		sum, err = c.Hash(ctx, file)
 		whole := err == nil && sum == readSum(file+".sha256")
-		if whole && checkContent(file, sum, want) == nil {
+		if whole && checkContent(file, "", sum, want) == nil {
 			return nil
 		}
 		if whole { // but no corpus; should it stay, it is refused again
@@ -80,7 +80,7 @@ func (c *Cache) download(ctx context.Context, address *url.URL, name, want, file
 	if err != nil {
 		return "", err
 	}
-	if err := checkContent(partial, sum, want); err != nil {
+	if err := checkContent(partial, t.answer.Header.Get("Content-Type"), sum, want); err != nil {
 		return "", err
 	}
 	if err := writeSum(file+".sha256", sum); err != nil {
@@ -89,12 +89,16 @@ func (c *Cache) download(ctx context.Context, address *url.URL, name, want, file
 	return sum, os.Rename(partial, file)
 }
 
-// checkContent refuses a file with the wrong checksum, and a web page or pointer that no checksum vouches for.
-func checkContent(file, sum, want string) error {
+// checkContent refuses a file with the wrong checksum, and a web page, an error message or a pointer
+// that no checksum vouches for.
+func checkContent(file, contentType, sum, want string) error {
 	if sum == want {
 		return nil
 	}
-	err := unpack.CheckGenuine(file)
+	err := unpack.CheckAnswer(file, contentType)
+	if errors.Is(err, unpack.ErrWebPage) && want == "" {
+		return fmt.Errorf("%w. If it is the corpus, list it in data.checksums with the sha256 %s", err, sum)
+	}
 	if err != nil || want == "" {
 		return err
 	}

@@ -19,30 +19,37 @@ var (
 		"(raw or resolve, not blob), and check whether it needs a login")
 	ErrPointer = errors.New("it is a Git LFS pointer, not the file that it stands for; " +
 		"run git lfs pull, or use the address from which the site downloads the file")
+	ErrAnnexPointer = errors.New("it is a git-annex pointer, not the file that it stands for; " +
+		"run git annex get, or use the address from which the site downloads the file")
 )
 
 var (
-	// A sentence may begin with a script or meta tag, so those count only as a page would have them.
-	webPage = regexp.MustCompile(`(?is)^\s*(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*)*` +
-		`<(?:!doctype\s+html[\s>]|(?:html|head|body)[\s>]|meta\s+(?:http-equiv|charset)=|` +
-		`script\b[^>]*>(?:\r?\n|[^<]*</script>\s*$))`)
-	lfsPointer = regexp.MustCompile(`^version https://(?:git-lfs|hawser)\.github\.com/spec/`)
+	lfsPointer   = regexp.MustCompile(`^version https://(?:git-lfs|hawser)\.github\.com/spec/`)
+	annexPointer = regexp.MustCompile(`^(?:(?:\.\./)*\.git)?/annex/objects/\S+\s*$`)
 )
 
 // startBytes is how much of a file tells what it is.
 const startBytes = 4 << 10
 
-// CheckGenuine returns [ErrWebPage] or [ErrPointer] if a local file is one. It leaves a pipe unread,
-// and other faults to the file's reader.
+// CheckGenuine returns [ErrWebPage], [ErrPointer] or [ErrAnnexPointer] if a local file is one. It leaves
+// a pipe unread, and other faults to the file's reader.
 func CheckGenuine(local string) error {
-	start, _ := io.ReadAll(textio.Decode(bytes.NewReader(readStart(local))))
+	start := decodedStart(local)
 	switch {
-	case webPage.Match(start):
+	case isWebPage(start):
 		return ErrWebPage
 	case lfsPointer.Match(start):
 		return ErrPointer
+	case annexPointer.Match(start):
+		return ErrAnnexPointer
 	}
 	return nil
+}
+
+// decodedStart returns the start of a file in UTF-8.
+func decodedStart(local string) []byte {
+	start, _ := io.ReadAll(textio.Decode(bytes.NewReader(readStart(local))))
+	return start
 }
 
 // IsCompressed reports whether a local file starts as the ending of name, such as .gz, promises.

@@ -164,9 +164,7 @@ func Read(file File, request Request, use func(Row) error) error {
 		return fmt.Errorf("%s is a spreadsheet; save it as CSV in UTF-8", file.Name)
 	}
 	if !r.isVersion1() {
-		err := unpack.CheckGenuine(file.Local)
-		pageAsText := r.Format == Text && errors.Is(err, unpack.ErrWebPage)
-		if err != nil && !pageAsText {
+		if err := r.checkGenuine(name); err != nil {
 			return fmt.Errorf("%s: %w", file.Name, err)
 		}
 		if r.Format == "" && name == Text && r.looksLikeTSV() {
@@ -182,6 +180,18 @@ func Read(file File, request Request, use func(Row) error) error {
 		return fmt.Errorf("unknown format %q; choose one of %s", name, strings.Join(Names(), ", "))
 	}
 	return formats[i].read(r)
+}
+
+// checkGenuine refuses a pointer, and a web page unless the user has said that it is text.
+func (r *reading) checkGenuine(format string) error {
+	err := unpack.CheckGenuine(r.Local)
+	switch {
+	case !errors.Is(err, unpack.ErrWebPage) || format != Text:
+		return err
+	case r.Format == Text:
+		return nil
+	}
+	return fmt.Errorf("%w. If its lines are sentences, set format: text (in a command, --format text)", err)
 }
 
 // trimmed takes from around each sentence the white space, the byte-order mark of a file that was

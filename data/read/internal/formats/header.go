@@ -3,6 +3,8 @@ package formats
 import (
 	"slices"
 	"strconv"
+
+	"github.com/tolk-mt/tolk/data/internal/lists"
 )
 
 // headerRows is how many rows of a table may be its titles and header.
@@ -44,6 +46,29 @@ func findHeader(r *reading, rows []record) (at int, columns []int, err error) {
 		}
 	}
 	return -1, nil, nil
+}
+
+// findTaggedHeader returns the row that says where the rows below have their codes and texts; or nil.
+func findTaggedHeader(r *reading, rows []record) (at int, t *tagging) {
+	for at, row := range rows[:min(len(rows), titleRows(rows)+1)] {
+		t = r.namedTagging(row.cells)
+		if t != nil {
+			return at, t
+		}
+	}
+	return -1, nil
+}
+
+// isLabel reports whether a cell may head a column.
+func (r *reading) isLabel(cell string) bool {
+	return isRole(cell) || r.isLanguage(cell) || slices.Contains(otherHeaders, roleOf(cell))
+}
+
+// isSurelyHeader reports whether most cells of the first of some rows are labels, and at least two.
+func isSurelyHeader(r *reading, rows []record) bool {
+	first := rows[0]
+	labels := lists.Count(first.cells[:min(len(first.cells), maxFields)], r.isLabel)
+	return labels >= 2 && 2*labels > first.filled() && looksLikeHeader(r, first) && !looksLikeTheRest(r, rows)
 }
 
 func checkRepeats(r *reading, header record, columns []int) error {
@@ -91,6 +116,11 @@ func looksLikeTheRest(r *reading, rows []record) bool {
 	if len(rest) == 0 {
 		return findTagging(r, rows[:1]) != nil
 	}
+	sample := rows[:min(len(rows), telltaleRows)]
+	paired := findPairColumn(r, sample, profileColumns(sample, len(first.cells)))
+	if paired != nil && paired.codeOf(0, first.cells) != "" {
+		return true
+	}
 	alike, unlike := false, false
 	for column, cell := range first.cells {
 		if !r.isLanguage(cell) {
@@ -123,8 +153,7 @@ func looksLikeHeader(r *reading, row record) bool {
 		if len(row.cells) > 1 && (surelyWanted || surelyLanguage) {
 			return true
 		}
-		isLabel := isRole(cell) || isWanted || namesLanguage(cell) || slices.Contains(otherHeaders, role)
-		if isLabel && !slices.Contains(labels, role) {
+		if r.isLabel(cell) && !slices.Contains(labels, role) {
 			labels = append(labels, role)
 		}
 	}

@@ -97,17 +97,16 @@ func addObject(u *units, line int, text []byte) error {
 	if lists, found := u.findLists(m.listPaths, m.paths); found {
 		return u.addLists(line, listTexts(m.lists[lists.languages]), listTexts(m.lists[lists.texts]))
 	}
+	tagged := u.taggingOf(m.paths)
+	if tagged != nil {
+		return tagged.addRow(u, line, m.texts)
+	}
 	fields := objectFields(m.paths)
-	// What `tolk data cat` prints says which language its source and target are in.
-	from, to := m.text("from"), m.text("to")
-	hasCodes := from != "" && to != "" && len(from)+len(to) <= maxLabel
-	directed := hasCodes && slices.Contains(m.paths, "source") && slices.Contains(m.paths, "target")
-	for i, path := range m.paths {
+	for i := range fields {
 		fields[i].text = m.texts[i]
-		if directed {
-			code := map[string]string{"source": from, "target": to}[path]
-			fields[i].label, fields[i].isLanguage = code, code != ""
-		}
+	}
+	if u.isVersion1() {
+		version1Direct(&m, fields)
 	}
 	return u.add(line, fields)
 }

@@ -134,7 +134,10 @@ func (r Request) closeness(label, wanted string, all []string) int {
 		return unrelated
 	}
 	if prefix, anyVariant := strings.CutSuffix(fold(wanted), "-*"); anyVariant {
-		return min(r.closeness(label, prefix, nil), 1) * synonym
+		if r.closeness(label, prefix, nil) != unrelated || r.isInOtherScript(label, prefix) {
+			return synonym
+		}
+		return unrelated
 	}
 	name, remark := core(label)
 	if name == strings.Join(words(wanted), " ") && remark == "" {
@@ -159,6 +162,16 @@ func (r Request) closeness(label, wanted string, all []string) int {
 		return variant
 	}
 	return synonym
+}
+
+// isInOtherScript reports whether a label is a language's code with any script, as hin_Latn is for hi.
+func (r Request) isInOtherScript(label, code string) bool {
+	tag, err := language.Parse(label)
+	if err != nil || r.isVersion1() {
+		return false
+	}
+	base, script, _ := tag.Raw()
+	return script != language.Script{} && lang.SameVariety(base.String(), code)
 }
 
 // closenessOfRemark judges a label that names the wanted language and goes on, as "English (UK)" does.

@@ -33,6 +33,8 @@ func TestRowsThatNameTheirLanguages(t *testing.T) {
 			want: "A cat"},
 		{name: "a.tsv", content: chinese, request: languages("zh-Hant en"), want: "貓。=A cat"},
 		{name: "a.tsv", content: chinese, request: columns("zh-*", "en"), want: "狗。=A dog|貓。=A cat"},
+		{name: "a.tsv", content: strings.Replace(challenge, "deu", "deu_Cyrl", 1), request: columns("en", "de-*"),
+			want: twoPairs},
 		{name: "a.tsv", content: strings.ReplaceAll(challenge, "deu", "fra"), want: "!has no text for de"},
 
 		// Short words are no codes, and a header is one even above them.
@@ -44,13 +46,28 @@ func TestRowsThatNameTheirLanguages(t *testing.T) {
 	})
 }
 
-func TestATableIsNotReadAsOneSentenceALine(t *testing.T) {
-	table, asText := strings.Repeat(twoRows, 5), languages("en")
+func TestTabsAloneMakeNoTableOfText(t *testing.T) {
+	const numbered = "A cat\t18\nA fox\t19\nA hen\t20\nA cow\t21\n"
+	for _, lines := range []string{
+		numbered, "Text\tCtrl+T\n" + numbered, "English\t17\n" + numbered, "&Open file\tCtrl+O\n&Save\tCtrl+S\n",
+		"1.\tA dog runs.\n2.\tA cat sits.\n", twoRows,
+	} {
+		content := strings.Repeat(lines, 6)
+		whole := strings.ReplaceAll(strings.TrimSpace(content), "\n", "|")
+		for _, request := range []Request{languages("en"), {Sides: 1}} {
+			checkExamples(t, []example{{"a.en", content, request, whole}})
+		}
+	}
+	asText := languages("en")
 	asText.Format = Text
 	checkExamples(t, []example{
-		{name: "deu.txt", content: table, request: languages("en"), want: "!or set the format to text"},
-		{name: "deu.txt", content: table, request: asText,
-			want: strings.ReplaceAll(strings.TrimSpace(table), "\n", "|")},
+		{name: "a.txt", content: "en\tde\n" + twoRows, request: languages("en"), want: "A dog|A cat"},
+		{name: "a.en", content: "id\ttext\n1\tA dog\n2\tA cat\n", request: Request{Sides: 1}, want: "A dog|A cat"},
+		{name: "a.txt", content: "src_lang\ttgt_lang\tsrc\ttgt\n" + challenge, request: languages("en"),
+			want: "A dog|A cat"},
+		{name: "a.en", content: "1\tA dog\n2\tA cat\n", request: columns("2"), want: "A dog|A cat"},
+		{name: "a.txt", content: "fr\tde\n" + twoRows, request: languages("en"), want: "!or set the format to text"},
+		{name: "a.txt", content: "en\tde\nA\tB\n", request: asText, want: "en\tde|A\tB"},
 		{name: "a.en", content: strings.Repeat("\tA\t\n\n", 6) + "B", request: languages("en"),
 			want: strings.Repeat("A||", 6) + "B"},
 		{name: "a.csv", content: "en,de\nA dog,#N/A\n#1,#2\n", want: "A dog=|#1=#2"},
@@ -66,7 +83,7 @@ func TestEveryReaderMatchesCodesByOneRule(t *testing.T) {
 		{"kor_Hang", "ko-KR", true}, {"DE", "de-DE", true}, {"Chinese (Traditional)", "zh-TW", true},
 		{"es", "gn", false}, {"pt-PT", "pt-BR", false}, {"zh-TW", "zh-Hans", false},
 		{"Portuguese (Portugal)", "pt-BR", false}, {"Chinese (Traditional)", "zh-Hans", false},
-		{"es (ES)", "es-MX", false},
+		{"es (ES)", "es-MX", false}, {"hin_Latn", "hi", false},
 	} {
 		want := "!" + c.wanted
 		if c.matches {

@@ -18,6 +18,14 @@ type layout struct {
 }
 
 func newLayout(r *reading, rows []record) (*layout, error) {
+	at, named := findTaggedHeader(r, rows)
+	if named != nil {
+		header := rows[at]
+		width := max(commonestWidth(rows[at+1:]), len(header.cells))
+		return &layout{
+			firstLine: header.line + 1, header: header.cells, width: width, columns: named.places(), tagging: named,
+		}, nil
+	}
 	at, columns, err := findHeader(r, rows)
 	if err != nil {
 		return nil, err
@@ -31,8 +39,7 @@ func newLayout(r *reading, rows []record) (*layout, error) {
 	first := rows[0]
 	hasHeader := looksLikeHeader(r, first) && !looksLikeTheRest(r, rows)
 	if t := findTagging(r, rows); t != nil && !hasHeader && columnNumbers(r.Columns) == nil {
-		columns = slices.Concat(t.codes, t.texts)
-		return &layout{firstLine: first.line, width: commonestWidth(rows), columns: columns, tagging: t}, nil
+		return &layout{firstLine: first.line, width: commonestWidth(rows), columns: t.places(), tagging: t}, nil
 	}
 	columns, err = numberedColumns(r, first)
 	if err != nil {

@@ -36,7 +36,9 @@ func readParquet(r *reading) error {
 	if err := p.guard(func() error { return p.open(content, info.Size()) }); err != nil {
 		return err
 	}
-	if !p.hasLists {
+	if p.tagging != nil {
+		p.places = p.tagging.places()
+	} else if !p.hasLists {
 		p.places, err = p.choose(1, p.fields)
 	}
 	if err != nil {
@@ -58,6 +60,7 @@ type parquetFile struct {
 	places  []int // of the fields that are read, or -1
 	room    int64 // bytes that the text may still have
 	row     int
+	tagging *tagging // if the rows name their languages
 	// With hasLists the two columns are lists of languages and of their texts, and there are no fields.
 	hasLists bool
 	lists    [2][]string // of the row
@@ -99,7 +102,7 @@ func (p *parquetFile) open(content io.ReaderAt, size int64) (err error) {
 	}
 	lists, found := p.findLists(listPaths, paths)
 	if !found {
-		p.fields = objectFields(paths)
+		p.fields, p.tagging = objectFields(paths), p.taggingOf(paths)
 		return nil
 	}
 	p.hasLists, p.places = true, []int{0, 1}
@@ -139,11 +142,21 @@ func (p *parquetFile) readGroup(index int) error {
 		case err != nil:
 		case p.hasLists:
 			err = p.addLists(p.row, p.lists[0], p.lists[1])
+		case p.tagging != nil:
+			err = p.tagging.addRow(p.units, p.row, p.texts())
 		default:
 			err = p.add(p.row, p.fields)
 		}
 	}
 	return err
+}
+
+func (p *parquetFile) texts() []string {
+	texts := make([]string, len(p.fields))
+	for i, f := range p.fields {
+		texts[i] = f.text
+	}
+	return texts
 }
 
 // checkPages holds the headers of a column's pages to the limit, since the library allocates what they state.

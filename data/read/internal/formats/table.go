@@ -72,7 +72,10 @@ func readRows(r *reading, l *layout, records iter.Seq[record]) (err error) {
 		case flaw != "":
 			err = r.flawed(record.line, record.text, flaw)
 		case l.tagging != nil:
-			err = l.tagging.addRow(tagged, record)
+			for _, column := range l.columns {
+				record.cells[column] = r.textOf(record.cells[column])
+			}
+			err = l.tagging.addRow(tagged, record.line, record.cells)
 		default:
 			for side, column := range l.columns {
 				sides[side] = r.textOf(record.cells[column])
@@ -103,10 +106,9 @@ func readHead(lines *textio.Reader) (head []string) {
 	return head
 }
 
-// looksLikeTSV reports whether a file's lines name their languages, or if there are many, whether
-// tabs part the same number of texts in them.
+// looksLikeTSV reports whether tabs divide a file's lines evenly, and it has a header or its rows name
+// their languages. Tabs alone say nothing, since sentences may have them.
 func (r *reading) looksLikeTSV() bool {
-	const many = 10
 	if r.needRegular() != nil {
 		return false
 	}
@@ -122,7 +124,9 @@ func (r *reading) looksLikeTSV() bool {
 	if regularity(tabs, head) <= regular || shareWithTabs(head) <= 0.5 {
 		return false
 	}
-	return len(head) >= many || findTagging(r, slices.Collect(newSplitter(tabs, head, nil).records)) != nil
+	rows := slices.Collect(newSplitter(tabs, head, nil).records)
+	_, named := findTaggedHeader(r, rows)
+	return named != nil || isSurelyHeader(r, rows) || findTagging(r, rows) != nil
 }
 
 // regular is the [regularity] at which a separator that the name does not promise is believed.

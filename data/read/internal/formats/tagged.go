@@ -4,11 +4,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tolk-mt/tolk/lang"
 )
 
-// tagging is the layout of a table whose rows name their own languages, as those of the Tatoeba
+// tagging is the layout of a file whose rows name their own languages, as those of the Tatoeba
 // Challenge do: deu, eng, Guten Tag., Good day. The first code is that of the first text, and so on.
-type tagging struct{ codes, texts []int }
+type tagging struct {
+	// codes and texts are places in a row. A code's is -1 if there is none, and one place may hold two.
+	codes, texts []int
+	// hasRoles says that the texts are a source and a target, or a lone text, even where a code is missing.
+	hasRoles bool
+}
+
+// places returns those that are read.
+func (t *tagging) places() []int {
+	return slices.DeleteFunc(slices.Concat(t.codes, t.texts), func(place int) bool { return place < 0 })
+}
 
 // telltaleRows is how many rows show whether a column holds languages.
 const telltaleRows = 100
@@ -39,6 +51,10 @@ func findTagging(r *reading, rows []record) *tagging {
 	}
 	rows = rows[:min(len(rows), telltaleRows)]
 	profiles := profileColumns(rows, width)
+	paired := findPairColumn(r, rows, profiles)
+	if paired != nil {
+		return paired
+	}
 	var likely, sure []int // columns of what may be codes or short words, and of known languages
 	for column, p := range profiles {
 		shaped := mostRows(rows, column, codeShape.MatchString)
@@ -57,11 +73,34 @@ func findTagging(r *reading, rows []record) *tagging {
 		profiles[column] = profile{rows: len(rows)}
 	}
 	for _, codes := range [][]int{likely, sure} {
-		t := &tagging{codes, textColumns(profiles, len(codes))}
+		t := &tagging{codes: codes, texts: textColumns(profiles, len(codes))}
 		holdsNoText := func(column int) bool { return profiles[column].isSparse() || profiles[column].isMetadata() }
 		fits := len(t.texts) == len(codes) && len(codes) >= r.sides() && !slices.ContainsFunc(t.texts, holdsNoText)
 		if fits && (len(rows) > 1 || t.hasSentences(rows[0])) {
 			return t
+		}
+	}
+	return nil
+}
+
+// findPairColumn returns nil unless rows of two texts have both codes in one cell, as in de-en. Since
+// pt-br has that shape too, some row must name two of the wanted languages.
+func findPairColumn(r *reading, rows []record, profiles []profile) *tagging {
+	isPair := func(cell string) bool { return splitPair(cell)[0] != "" }
+	for column := range profiles {
+		namesWanted := func(row record) bool {
+			codes := splitPair(row.cells[column])
+			return r.isWanted(codes[0]) && r.isWanted(codes[1]) && !lang.Match(codes[0], codes[1])
+		}
+		hasWantedPair := func(row record) bool { return column < len(row.cells) && namesWanted(row) }
+		if !mostRows(rows, column, isPair) || !slices.ContainsFunc(rows, hasWantedPair) {
+			continue
+		}
+		others := slices.Clone(profiles)
+		others[column] = profile{rows: len(rows)}
+		texts := textColumns(others, 2)
+		if len(texts) == 2 && !slices.Contains(texts, column) {
+			return &tagging{codes: []int{column, column}, texts: texts, hasRoles: true}
 		}
 	}
 	return nil
@@ -74,10 +113,13 @@ func (t *tagging) hasSentences(row record) bool {
 }
 
 // addRow labels each text of a row with its code.
-func (t *tagging) addRow(u *units, row record) error {
+func (t *tagging) addRow(u *units, line int, cells []string) error {
+	if t.hasRoles {
+		return u.add(line, t.namedFields(cells, u.wanted()))
+	}
 	fields := make([]field, len(t.texts))
 	for i := range fields {
-		fields[i] = field{label: row.cells[t.codes[i]], isLanguage: true, text: row.cells[t.texts[i]]}
+		fields[i] = field{label: cells[t.codes[i]], isLanguage: true, text: cells[t.texts[i]]}
 	}
-	return u.add(row.line, fields)
+	return u.add(line, fields)
 }

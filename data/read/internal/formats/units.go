@@ -41,12 +41,34 @@ type units struct {
 	seen     []string
 	found    map[int]bool // the sides that some unit had
 	sides    []string
+	taggings map[string]*tagging // by the paths of an object
 
 	rows, lacking int
 }
 
 func newUnits(r *reading) *units {
-	return &units{reading: r, choices: map[string][]int{}, variants: map[int]string{}, found: map[int]bool{}}
+	return &units{
+		reading: r, choices: map[string][]int{}, variants: map[int]string{}, found: map[int]bool{},
+		taggings: map[string]*tagging{},
+	}
+}
+
+// taggingOf returns where an object with those dotted paths has its texts and their codes, or nil.
+func (u *units) taggingOf(paths []string) *tagging {
+	key := strings.Join(paths, "\x00")
+	t, known := u.taggings[key]
+	if known {
+		return t
+	}
+	var labels []string
+	for _, f := range objectFields(paths) {
+		labels = append(labels, f.label)
+	}
+	t = u.namedTagging(labels)
+	if len(u.taggings) < shapesKept && len(key) < maxFields*maxLabel {
+		u.taggings[key] = t
+	}
+	return t
 }
 
 // add passes on a unit, unless it has too few of the languages to make a pair.

@@ -31,6 +31,19 @@ func version1Match(one, other string) bool {
 	return likelyA == likelyB || eitherIsBare
 }
 
+// version1Direct follows an object's codes only under the names that `tolk data cat` gives them.
+func version1Direct(m *members, fields []field) {
+	from, to := m.text("from"), m.text("to")
+	hasCodes := from != "" && to != "" && len(from)+len(to) <= maxLabel
+	if !hasCodes || !slices.Contains(m.paths, "source") || !slices.Contains(m.paths, "target") {
+		return
+	}
+	for i, path := range m.paths {
+		code := map[string]string{"source": from, "target": to}[path]
+		fields[i].label, fields[i].isLanguage = code, code != ""
+	}
+}
+
 var version1LineBreak = regexp.MustCompile(`(?i)^<br\s*/?>$`)
 
 // version1Separates lets only a plain line break part two words.
