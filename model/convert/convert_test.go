@@ -45,7 +45,7 @@ func TestModelBinHoldsEachWeightOnce(t *testing.T) {
 		}
 		for name, w := range m.Weights {
 			head := binary.LittleEndian.AppendUint32([]byte{convert.TypeFloat32}, uint32(4*len(w.Data)))
-			stored := append(head, kernel.Bytes(w.Data)...)
+			stored := slices.Concat(head, kernel.Bytes(w.Data))
 			if n := bytes.Count(content, stored); n != 1 {
 				t.Errorf("%s is stored %d times", name, n)
 			}
