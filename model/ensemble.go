@@ -51,7 +51,6 @@ func shared(members []*Model) (*Model, error) {
 	}
 	first := members[0]
 	e := &Model{Config: first.Config, Tokenizer: first.Tokenizer, symbols: first.symbols, Weights: Weights{}}
-	e.BPE = first.BPE
 	for i, m := range members {
 		if err := sameText(first, m, i); err != nil {
 			return nil, err
@@ -86,7 +85,6 @@ func (m *Model) narrowTo(member *Model) {
 	m.Directions = slices.DeleteFunc(slices.Clone(m.Directions), lacks)
 	if member.Tagged { // its tags go by its own codes
 		m.Tagged, m.Tokenizer, m.symbols = true, member.Tokenizer, member.symbols
-		m.BPE = member.BPE
 		for i, d := range m.Directions {
 			m.Directions[i] = member.Directions.Spell(d)
 		}

@@ -23,7 +23,6 @@ type Weights = map[string]Matrix
 type Model struct {
 	Config
 	Tokenizer subword.Tokenizer
-	BPE       *bpe.Model
 	// Weights is nil until the model is initialised or trained.
 	Weights Weights
 
@@ -45,7 +44,6 @@ func assemble(c Config, subwords *bpe.Model) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{Config: c, Tokenizer: subwords, symbols: subwords}
-	m.BPE = subwords
 	for _, d := range c.Directions {
 		if err := m.Template().Check(d); err != nil {
 			return nil, err

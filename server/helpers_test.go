@@ -43,10 +43,10 @@ func untrained(t *testing.T, directions string, routes ...model.Route) Model {
 	for text := range strings.FieldsSeq(directions) {
 		d.Directions = append(d.Directions, must(lang.ParseDirection(text))(t))
 	}
-	m := modeltest.New(t, modeltest.Architectures["post-norm"], d.TargetLanguages()...)
+	m := modeltest.New(t, modeltest.Architectures["post-norm"], d.Directions.Targets()...)
 	m.Directions, m.Routes, m.Search.MaxLengthRatio = d.Directions, routes, 0.2
 	var known []langid.Sample
-	for _, code := range slices.Concat(d.SourceLanguages(), d.TargetLanguages()) {
+	for _, code := range slices.Concat(d.Directions.Sources(), d.Directions.Targets()) {
 		known = append(known, langid.Sample{Language: code, Sentences: slices.Values(samples[code])})
 	}
 	translator := must(translate.New(m, translate.WithDevice("cpu"), translate.WithThreads(1)))(t)
