@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"math"
 	"os"
@@ -38,7 +37,8 @@ func saveWithShortlist(t *testing.T, m *model.Model, frequent int) string {
 	list, err := shortlist.Learn(t.Context(), m, slices.Values(pairs), shortlist.Options{Frequent: frequent, Best: 3})
 	check(t, err)
 	dir := t.TempDir()
-	check(t, errors.Join(m.Save(dir), os.WriteFile(filepath.Join(dir, shortlist.FileName), list.Bytes(m.Tokenizer), 0o600)))
+	check(t, m.Save(dir))
+	check(t, os.WriteFile(filepath.Join(dir, shortlist.FileName), list.Bytes(m.Tokenizer), 0o600))
 	return dir
 }
 
