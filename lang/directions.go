@@ -1,6 +1,9 @@
 package lang
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Directions are those that a model was trained on.
 type Directions []Direction
@@ -36,4 +39,16 @@ func (all Directions) Spell(d Direction) Direction {
 	from, _ := Find(d.From, all.Sources())
 	to, _ := Find(d.To, all.Targets())
 	return Direction{from, to}
+}
+
+// Without returns the directions that are not among the unwanted ones.
+func (all Directions) Without(unwanted []Direction) []Direction {
+	isUnwanted := func(d Direction) bool { return slices.Contains(unwanted, d) }
+	return slices.DeleteFunc(slices.Clone(all), isUnwanted)
+}
+
+// Respell is [Directions.Spell], but leaves a language that the directions lack as it is.
+func (all Directions) Respell(d Direction) Direction {
+	own := all.Spell(d)
+	return Direction{cmp.Or(own.From, d.From), cmp.Or(own.To, d.To)}
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -59,3 +60,17 @@ func (s Search) Penalty(length int) float64 {
 
 // MaxLength returns the most pieces in the translation of a source of so many, ends of sentence included.
 func (s Search) MaxLength(source int) int { return int(s.MaxLengthRatio*float64(source)) + 10 }
+
+// WithSearch returns a copy of the model with another search. A zero search or length ratio leaves the model's own.
+func (m *Model) WithSearch(search Search) *Model {
+	changed := m.With(m.Weights)
+	changed.Search = m.Search.ChangedTo(search)
+	return changed
+}
+
+// ChangedTo returns the search that [Model.WithSearch] gives a model which has s.
+func (s Search) ChangedTo(other Search) Search {
+	changed := cmp.Or(other, s)
+	changed.MaxLengthRatio = cmp.Or(other.MaxLengthRatio, s.MaxLengthRatio)
+	return changed
+}
