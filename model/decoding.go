@@ -88,6 +88,11 @@ func (l *lists) feed(f Feeder, all [][]int32) {
 // DecodingGraph returns a graph that offers a piece only to hypotheses whose level is at least its class.
 // The model's template gives the classes.
 func (m *Model) DecodingGraph(capacity DecodingCapacity, classes []int32) (*Decoding, error) {
+	// So that a batch is rounded alike in any graph that can take it.
+	capacity.Sentences = kernel.PaddedRows(capacity.Sentences)
+	capacity.SourceTokens = kernel.PaddedRows(capacity.SourceTokens)
+	capacity.Hypotheses = kernel.PaddedRows(capacity.Hypotheses)
+
 	g := &Decoding{}
 	return g, g.build(func(s scope) {
 		rows := s.Rows(capacity.Hypotheses)

@@ -159,7 +159,22 @@ func (d *Device) start() (err error) {
 		return err
 	}
 	d.cleanups = append(d.cleanups, func() error { return d.dropGraphs(nil) })
-	return errors.Join(d.own(&d.frame, frameBytes), d.startUploads())
+	if err := errors.Join(d.own(&d.frame, frameBytes), d.startUploads()); err != nil {
+		return err
+	}
+	return d.multiplyOnce()
+}
+
+// multiplyOnce multiplies some of the frame's zeros, so that whatever cuBLASLt does on first use is not
+// done during a capture.
+func (d *Device) multiplyOnce() error {
+	zeros := matrix{start: d.frame, rows: rowGrain, cols: rowGrain, stride: rowGrain, size: d.SizeOf(kernel.Activation)}
+	result := zeros.rowRange(rowGrain, 2*rowGrain)
+	p := d.lower(nil).describe(zeros, zeros, result, false)
+	if err := d.multiplier.Prepare(p); err != nil {
+		return err
+	}
+	return d.multiplier.Start(p)
 }
 
 func (d *Device) ownStream() (cu.Stream, error) {

@@ -4,7 +4,6 @@ package cuda
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/tolk-mt/tolk/internal/engine/cuda/kernels"
 	"github.com/tolk-mt/tolk/internal/engine/kernel"
@@ -68,14 +67,6 @@ func (d *Device) postSteps(lp *loop, steps []int) error {
 	return d.post(d.stepAt(lp.extent, paddingStep), kernels.DeliverWords, kernel.Bytes(words), len(words))
 }
 
-// rowGrain keeps the rows of products a multiple of what tensor cores take.
-const rowGrain = 32
+const rowGrain = kernel.RowGrain
 
-// bucket rounds n up to a multiple of grain, and beyond that to one of perOctave values between two powers of two.
-func bucket(n, grain, perOctave int) int {
-	n = max(n, 1)
-	return roundUp(n, max(grain, 1<<(bits.Len(uint(n))-1)/perOctave))
-}
-
-// rowBucket adds 2% of padding on average, and at most 6%, to 512 rows or more.
-func rowBucket(rows, capacity int) int { return min(capacity, bucket(rows, rowGrain, 16)) }
+func rowBucket(rows, capacity int) int { return min(capacity, kernel.PaddedRows(rows)) }

@@ -110,9 +110,9 @@ func (lp *loop) windows(frame *kernel.Frame) ([]window, error) {
 }
 
 func windowsOf(steps []int) (windows []window) {
-	stageRows := bucket(steps[0], rowGrain, 1)
+	stageRows := kernel.Bucket(steps[0], rowGrain, 1)
 	for first := 0; first < len(steps); first += windowSteps {
-		count, rows := min(windowSteps, len(steps)-first), bucket(steps[first], windowGrain, 8)
+		count, rows := min(windowSteps, len(steps)-first), kernel.Bucket(steps[first], windowGrain, 8)
 		windows = append(windows, window{first: first, steps: count, rows: rows, stageRows: stageRows})
 	}
 	return windows

@@ -6,7 +6,10 @@
 // depend on nothing but its operands: not on the thread count, nor on a row's neighbours.
 package kernel
 
-import "fmt"
+import (
+	"fmt"
+	"math/bits"
+)
 
 // Type says what a tensor's elements are. On the host they are all four bytes wide.
 type Type int
@@ -84,3 +87,18 @@ func (f *Frame) RowsOf(t *Tensor) int {
 	}
 	return f.Rows[t.Extent]
 }
+
+// Bucket rounds n up to a multiple of grain, and beyond that to one of perOctave values between two powers of two.
+func Bucket(n, grain, perOctave int) int {
+	n = max(n, 1)
+	step := max(grain, 1<<(bits.Len(uint(n))-1)/perOctave)
+	return (n + step - 1) / step * step
+}
+
+// RowGrain keeps the rows of products a multiple of what tensor cores take.
+const RowGrain = 32
+
+// PaddedRows returns the rows that a device may compute for so many real ones, if the capacity has them.
+// That adds 2% on average, and at most 6%, to 512 rows or more. Where a capacity is such a number itself,
+// it has no effect on the rounding of results.
+func PaddedRows(rows int) int { return Bucket(rows, RowGrain, 16) }
