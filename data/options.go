@@ -49,6 +49,7 @@ type Options struct {
 	// Backtranslation and Base may be nil. A base brings its own subwords.
 	Backtranslation *Backtranslation
 	Base            *Base
+	Seen            Seen
 
 	// CacheDir defaults to $TOLK_CACHE, or else to tolk in the user's cache folder.
 	CacheDir string

@@ -73,7 +73,10 @@ func newPreparation(ctx context.Context, l *layout, o Options) (*preparation, er
 	if err := prep.loadSubwords(); err != nil {
 		return nil, err
 	}
-	return prep, prep.locate(ctx)
+	if err := prep.locate(ctx); err != nil {
+		return nil, err
+	}
+	return prep, prep.avoidSeen()
 }
 
 // loadSubwords takes those of the base model or of bpe.from, if there is either.

@@ -2,7 +2,6 @@ package train
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -21,14 +20,17 @@ const (
 )
 
 // Claims decides which directions a fine-tuned model may name. Such a model writes fluent text from its
-// first update, so one that answers in another language would pass for a translator. Nil allows them all.
+// first update, so one that answers in another language, or disregards its source, would pass for a
+// translator. Nil allows them all.
 type Claims struct {
-	machine Machine
-	base    *model.Model
+	// tuned translates with the models of the training, and original with the base.
+	tuned, original warmTranslator
+	base            *model.Model
 	// added are the trained directions that the base lacks, and inherited those of the base that are not trained.
 	added, inherited []lang.Direction
 	sentences        map[string][]string // by language
 	identifier       *langid.Identifier
+	readingTests     []*readingTest
 }
 
 // NewClaims returns nil if the corpus has just the base's directions. Otherwise it asks for an identifier
@@ -39,20 +41,22 @@ func NewClaims(base *model.Model, corpus *Corpus, identifier func() *langid.Iden
 		return nil
 	}
 	return &Claims{
-		machine: machine, base: base, added: added, inherited: corpus.Inherited,
-		sentences: corpus.probes(), identifier: identifier(),
+		tuned: warmTranslator{machine: machine}, original: warmTranslator{machine: machine},
+		base: base, added: added, inherited: corpus.Inherited,
+		sentences: corpus.probes(), identifier: identifier(), readingTests: corpus.readingTests(base, added),
 	}
 }
 
 // Judged is a model with only the directions that it translates.
 type Judged struct {
 	Model *model.Model
-	// Unlearned and Forgotten are the new and the old directions in which it answered in another language.
+	// Unlearned and Forgotten are the new and the old directions that it does not translate.
 	Unlearned, Forgotten []lang.Direction
 }
 
 // Judge tries the model that a training kept in each direction that is in doubt.
 func (c *Claims) Judge(ctx context.Context, o Outcome) (Judged, error) {
+	defer c.close()
 	unlearned, err := c.unlearned(ctx, o.Model, o.Summary.BestStep)
 	if err != nil {
 		return Judged{}, err
@@ -64,6 +68,13 @@ func (c *Claims) Judge(ctx context.Context, o Outcome) (Judged, error) {
 	m := c.withdraw(o.Model, slices.Concat(unlearned, forgotten))
 	forgotten = lang.Directions(forgotten).Without(m.Directions) // the base, if that is what is left, has them
 	return Judged{m, unlearned, forgotten}, nil
+}
+
+func (c *Claims) close() {
+	if c != nil {
+		c.tuned.close()
+		c.original.close()
+	}
 }
 
 // probes returns some sentences of each trained language: dev text, and training text where that is too little.
@@ -91,7 +102,8 @@ func (c *Corpus) probes() map[string][]string {
 	return sentences
 }
 
-// unlearned returns the added directions in which the model of a step does not yet write the target language.
+// unlearned returns the added directions in which the model of a step does not yet write the target
+// language, or read the source.
 func (c *Claims) unlearned(ctx context.Context, m *model.Model, step int) ([]lang.Direction, error) {
 	if c == nil {
 		return nil, nil
@@ -99,9 +111,14 @@ func (c *Claims) unlearned(ctx context.Context, m *model.Model, step int) ([]lan
 	if step == 0 {
 		return c.added, nil
 	}
-	wrong, err := c.wrongRates(ctx, m, c.added)
+	wrong, err := c.wrongRates(ctx, &c.tuned, m, c.added)
+	if err != nil {
+		return nil, err
+	}
+	unread, err := c.unread(ctx, m)
 	return slices.DeleteFunc(slices.Clone(c.added), func(d lang.Direction) bool {
-		return wrong[d] <= c.identifier.WrongRate(c.sentences[d.To], d.To)+wrongLanguageMargin
+		written := wrong[d] <= c.identifier.WrongRate(c.sentences[d.To], d.To)+wrongLanguageMargin
+		return written && !slices.Contains(unread, d)
 	}), err
 }
 
@@ -110,21 +127,21 @@ func (c *Claims) forgotten(ctx context.Context, m *model.Model) ([]lang.Directio
 	if c == nil {
 		return nil, nil
 	}
-	wrong, err := c.wrongRates(ctx, m, c.inherited)
+	wrong, err := c.wrongRates(ctx, &c.tuned, m, c.inherited)
 	if err != nil {
 		return nil, err
 	}
 	suspects := slices.DeleteFunc(slices.Clone(c.inherited), func(d lang.Direction) bool {
 		return wrong[d] <= wrongLanguageMargin
 	})
-	before, err := c.wrongRates(ctx, c.base, suspects)
+	before, err := c.wrongRates(ctx, &c.original, c.base, suspects)
 	return slices.DeleteFunc(suspects, func(d lang.Direction) bool {
 		return wrong[d] <= before[d]+wrongLanguageMargin
 	}), err
 }
 
 // wrongRates returns the share of lines in another language, for each of the directions that can be tried.
-func (c *Claims) wrongRates(ctx context.Context, m *model.Model, directions []lang.Direction) (
+func (c *Claims) wrongRates(ctx context.Context, warm *warmTranslator, m *model.Model, directions []lang.Direction) (
 	rates map[lang.Direction]float64, err error,
 ) {
 	directions = slices.DeleteFunc(slices.Clone(directions), func(d lang.Direction) bool {
@@ -133,11 +150,10 @@ func (c *Claims) wrongRates(ctx context.Context, m *model.Model, directions []la
 	if len(directions) == 0 {
 		return nil, nil
 	}
-	translator, err := c.machine.NewTranslator(m)
+	translator, err := warm.of(m)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, translator.Close()) }()
 	rates = map[lang.Direction]float64{}
 	for _, d := range directions {
 		lines, err := translator.Translate(ctx, c.sentences[d.From], translate.Options{From: d.From, To: d.To, Beam: 1})

@@ -160,9 +160,6 @@ func (l *loop) update() error {
 	if !logging {
 		return nil
 	}
-	if err := l.settle(); err != nil {
-		return err
-	}
 	return l.log(tally, factor)
 }
 
@@ -200,6 +197,10 @@ func (l *loop) log(tally learn.Tally, factor float64) error {
 }
 
 func (l *loop) record(row Row) error {
+	if l.scoring != nil {
+		l.scoring.later = append(l.scoring.later, row)
+		return nil
+	}
 	l.Rows++
 	return l.recorder.AppendRow(row)
 }

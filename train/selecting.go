@@ -8,11 +8,13 @@ import (
 )
 
 // scoring is a validation in progress. Updates may go on meanwhile, but the loop settles it before it
-// logs, saves or validates again, so that a run comes out as if it had waited.
+// saves or validates again, and records no row until then, so that a run comes out as if it had waited.
 type scoring struct {
 	model  *model.Model
 	step   int
 	epochs float64
+	// later holds the rows of the updates since.
+	later []Row
 
 	done   chan struct{}
 	result Validation
@@ -103,7 +105,13 @@ func (l *loop) settle() error {
 		l.Stale++
 	}
 	l.progress.Printf("%s", v.describe(s.epochs, improved))
-	return l.record(ValidationRow{Validation: v, Epoch: s.epochs, Best: improved})
+	rows := append([]Row{ValidationRow{Validation: v, Epoch: s.epochs, Best: improved}}, s.later...)
+	for _, row := range rows {
+		if err := l.record(row); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // usesPatience is false while scores say little of what is to come: in the warm-up, and until each

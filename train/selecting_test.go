@@ -53,7 +53,7 @@ func TestUpdatesGoOnWhileAModelIsScored(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	movedOn := make(chan struct{})
 	f := &fake{after: func(step int) {
-		if step == 7 {
+		if step == 9 {
 			interrupt()
 			close(movedOn)
 		}
@@ -62,12 +62,12 @@ func TestUpdatesGoOnWhileAModelIsScored(t *testing.T) {
 		<-movedOn
 		return 1
 	})
-	if err := l.run(ctx); !errors.Is(err, ErrPaused) || l.Step != 7 {
+	if err := l.run(ctx); !errors.Is(err, ErrPaused) || l.Step != 9 {
 		t.Fatalf("got %v", err)
 	}
-	wantSlice(t, "rows", f.rows, "train 4", "validation 5 true")
+	wantSlice(t, "rows", f.rows, "train 4", "validation 5 true", "train 8")
 	wantSlice(t, "models", f.models, 5)
-	wantSlice(t, "checkpoints", f.savedSteps(), 7)
+	wantSlice(t, "checkpoints", f.savedSteps(), 9)
 }
 
 func TestAFailedSaveInTheBackgroundEndsTheRun(t *testing.T) {

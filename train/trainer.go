@@ -181,7 +181,8 @@ func (t *Trainer) Run(ctx context.Context, recorder Recorder, pause Pause) (Outc
 
 // Close frees the device's memory.
 func (t *Trainer) Close() {
-	t.validator.close()
+	t.validator.warm.close()
+	t.loop.claims.close()
 	t.learner.Close()
 }
 

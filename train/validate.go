@@ -18,14 +18,14 @@ type validator struct {
 	encoded  []batch.Batch // of each set
 	search   translate.Options
 	selected []int // the sets that count
-	// translator stays open from one validation to the next, with all that its device has prepared.
-	translator *team.Translator
+	warm     warmTranslator
 }
 
 // newValidator counts every set if the selection names none of them.
 func newValidator(job Job, o Options) (*validator, error) {
 	v := &validator{
 		scorer: Scorer{Machine: job.Machine, Settings: o.Scoring},
+		warm:   warmTranslator{machine: job.Machine},
 		sets:   job.Corpus.Dev,
 		search: translate.Options{Beam: 1, MaxLengthRatio: job.MaxLengthRatio},
 	}
@@ -78,29 +78,13 @@ func (v *validator) losses(learner *team.Learner) ([]float64, error) {
 	return losses, nil
 }
 
-func (v *validator) load(m *model.Model) error {
-	if v.translator != nil {
-		return v.translator.SetWeights(m)
-	}
-	opened, err := v.scorer.NewTranslator(m)
-	if err == nil {
-		v.translator = opened
-	}
-	return err
-}
-
-func (v *validator) close() {
-	if v.translator != nil {
-		_ = v.translator.Close() // every result is in, and a fault of the device shows at its next use
-	}
-}
-
 // score searches greedily, at a fraction of the cost of a beam. The losses are the model's.
 func (v *validator) score(ctx context.Context, m *model.Model, losses []float64) (Validation, error) {
-	if err := v.load(m); err != nil {
+	translator, err := v.warm.of(m)
+	if err != nil {
 		return Validation{}, err
 	}
-	results, err := v.scorer.Score(ctx, v.translator, v.sets, v.search)
+	results, err := v.scorer.Score(ctx, translator, v.sets, v.search)
 	if err != nil {
 		return Validation{}, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tolk-mt/tolk/langid"
 	"github.com/tolk-mt/tolk/model"
+	"github.com/tolk-mt/tolk/run/folder"
 	"github.com/tolk-mt/tolk/translate"
 )
 
@@ -36,7 +37,12 @@ func (c *Config) loadBase() (err error) {
 	if _, err := c.base.AsBPE(); err != nil {
 		return err
 	}
-	c.baseIdentifier, err = langid.Load(translate.ModelDir(c.Model.From))
+	dir := translate.ModelDir(c.Model.From)
+	c.seen, err = folder.SeenBy(dir, c.base.Directions)
+	if err != nil {
+		return err
+	}
+	c.baseIdentifier, err = langid.Load(dir)
 	return err
 }
 

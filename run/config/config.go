@@ -3,6 +3,7 @@ package config
 import (
 	"strings"
 
+	"github.com/tolk-mt/tolk/data"
 	"github.com/tolk-mt/tolk/internal/schema"
 	"github.com/tolk-mt/tolk/lang"
 	"github.com/tolk-mt/tolk/langid"
@@ -38,6 +39,7 @@ type Config struct {
 	// These are of model.from.
 	base           *model.Model
 	baseIdentifier *langid.Identifier
+	seen           data.Seen // by the base
 }
 
 // Text is the section "text".

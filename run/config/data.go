@@ -78,6 +78,7 @@ func (c *Config) dataOptions() data.Options {
 		Noise:           data.Noise(c.Noise),
 		Backtranslation: c.Backtranslation.dataOptions(),
 		Seed:            c.Seed,
+		Seen:            c.seen,
 	}
 	if d.Dev != nil {
 		o.Dev = corpora(*d.Dev)

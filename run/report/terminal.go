@@ -102,8 +102,9 @@ func Summary(r *folder.Results) string {
 func withdrawn(r *folder.Results) string {
 	var text strings.Builder
 	if len(r.Unlearned) > 0 {
-		fmt.Fprintf(&text, "Warning: %v was not learned: the output is still in another language, "+
-			"so the model has only %v.\nContinue with a larger budget (train.max_epochs or train.max_steps).\n\n",
+		fmt.Fprintf(&text, "Warning: %v was not learned: "+
+			"the output is still in another language or unrelated to its source, so the model has only %v.\n"+
+			"Continue with a larger budget (train.max_epochs or train.max_steps).\n\n",
 			r.Unlearned, r.Directions)
 	}
 	if len(r.Forgotten) > 0 {
