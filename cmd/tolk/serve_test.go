@@ -36,7 +36,8 @@ func TestDeployScripts(t *testing.T) {
 }
 
 func TestServeAnswersAsTranslateDoesAndStopsOnASignal(t *testing.T) {
-	const text = "The cat sees the dog.\r\n\nA dog runs in the garden. The girls read a book near the old school. The dog sees a cat.\n"
+	const text = "The cat sees the dog.\r\n\nA dog runs in the garden. " +
+		"The girls read a book near the old school. The dog sees a cat.\n"
 	dir := t.TempDir()
 	ok := func(err error) {
 		t.Helper()
@@ -51,19 +52,22 @@ func TestServeAnswersAsTranslateDoesAndStopsOnASignal(t *testing.T) {
 	ok(err)
 	want := strings.Replace(string(output), "\n", "\r\n", 1) // the server keeps the line ends
 
-	server := exec.CommandContext(t.Context(), "tolk", "serve", dir, "--beam", "2", "--threads", "1", "--listen", "127.0.0.1:0")
+	args := []string{"serve", dir, "--beam", "2", "--threads", "1", "--listen", "127.0.0.1:0"}
+	server := exec.CommandContext(t.Context(), "tolk", args...)
 	server.Env = append(os.Environ(), keyVariable+"=sesame")
 	messages, err := server.StderrPipe()
 	ok(err)
 	ok(server.Start())
 	address, listening := "", false
-	for lines := bufio.NewScanner(messages); !listening; _, address, listening = strings.Cut(lines.Text(), "listening on ") {
+	lines := bufio.NewScanner(messages)
+	for ; !listening; _, address, listening = strings.Cut(lines.Text(), "listening on ") {
 		if !lines.Scan() {
 			t.Fatal("the server ended: ", server.Wait())
 		}
 	}
 	for key, status := range map[string]int{"sesame": http.StatusOK, "": http.StatusForbidden} {
-		response, err := http.PostForm(address+"/translate", url.Values{"q": {text}, "source": {"en"}, "target": {"it"}, "api_key": {key}})
+		form := url.Values{"q": {text}, "source": {"en"}, "target": {"it"}, "api_key": {key}}
+		response, err := http.PostForm(address+"/translate", form)
 		ok(err)
 		var answer struct{ TranslatedText string }
 		ok(json.NewDecoder(response.Body).Decode(&answer))

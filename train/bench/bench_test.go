@@ -30,7 +30,8 @@ func BenchmarkTrain(b *testing.B) {
 					b.Fatal(err)
 				}
 				b.Cleanup(func() { _ = device.Close() })
-				o.Files, o.Duration = []string{testenv.Data(b, workload.files[0]), testenv.Data(b, workload.files[1])}, 5*time.Second
+				o.Files = []string{testenv.Data(b, workload.files[0]), testenv.Data(b, workload.files[1])}
+				o.Duration = 5 * time.Second
 				for b.Loop() {
 					result, err := Train(b.Context(), device, o)
 					if err != nil {
