@@ -67,13 +67,13 @@ type Variant struct {
 
 type variant struct {
 	Name string
-	Runs []plannedRun
+	Runs []seededRun
 	// trained get real or synthetic pairs, and inherited come with the model that is fine-tuned.
 	trained, inherited []lang.Direction
 }
 
-// plannedRun is a variant's run for one seed.
-type plannedRun struct {
+// seededRun is a variant's run for one seed.
+type seededRun struct {
 	run.Run
 	Seed uint64
 	// given is what its configuration says before the corpus is measured.
@@ -81,7 +81,7 @@ type plannedRun struct {
 }
 
 // data returns the options for its data, with its base and its pins.
-func (p plannedRun) data() data.Options {
+func (p seededRun) data() data.Options {
 	o := p.given.DataWithBase()
 	o.Pinned = p.Pinned
 	return o
@@ -94,7 +94,7 @@ func (o *Options) AddVariant(v Variant) error {
 	if err := o.checkName(v.Name); err != nil {
 		return err
 	}
-	var runs []plannedRun
+	var runs []seededRun
 	for _, r := range v.Runs {
 		given, err := r.Config.Options()
 		if err != nil {
@@ -102,9 +102,9 @@ func (o *Options) AddVariant(v Variant) error {
 		}
 		seed := given.Training.Seed
 		r.Folder = filepath.Join(o.Folder, v.Name, seedFolder(seed))
-		runs = append(runs, plannedRun{r, seed, given})
+		runs = append(runs, seededRun{r, seed, given})
 	}
-	sameSeed := func(a, b plannedRun) bool { return a.Seed == b.Seed }
+	sameSeed := func(a, b seededRun) bool { return a.Seed == b.Seed }
 	otherSeeds := len(o.variants) > 0 && !slices.EqualFunc(runs, o.variants[0].Runs, sameSeed)
 	if len(v.Runs) == 0 || otherSeeds {
 		return fmt.Errorf("%s needs one run for each seed of the experiment", v.Name)
@@ -140,7 +140,7 @@ func (o *Options) checkName(name string) error {
 
 // job is one run.
 type job struct {
-	plannedRun
+	seededRun
 	number  int // from 1
 	variant string
 }

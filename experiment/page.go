@@ -17,8 +17,8 @@ import (
 type page struct {
 	title string
 	runs  []shownRun
-	// planned counts the runs, with any of which nothing is known.
-	planned    int
+	// expected counts the runs, with any of which nothing is known.
+	expected   int
 	comparison *Comparison // nil unless all runs are finished and it is of their results
 	// uncompared marks an experiment whose runs are finished, and that has no such comparison.
 	uncompared bool
@@ -46,7 +46,7 @@ func (r shownRun) state() string {
 }
 
 func readOverlay(dirs []string, title string) (*page, error) {
-	p := &page{title: title, planned: len(dirs)}
+	p := &page{title: title, expected: len(dirs)}
 	for i, dir := range dirs {
 		record, err := report.Read(dir)
 		if err != nil {
@@ -69,7 +69,7 @@ func readExperiment(dir string) (*page, error) {
 		return nil, fmt.Errorf("%s is the folder of neither a run nor an experiment; "+
 			"name one that tolk train or tolk experiment made", dir)
 	}
-	p := &page{title: nameOf(dir), planned: len(roster.Runs) + roster.unnamed}
+	p := &page{title: nameOf(dir), expected: len(roster.Runs) + roster.unnamed}
 	for _, m := range roster.Runs {
 		shown, err := m.read(dir)
 		if err != nil {
@@ -77,7 +77,7 @@ func readExperiment(dir string) (*page, error) {
 		}
 		p.runs = append(p.runs, shown)
 	}
-	if p.finished() < p.planned {
+	if p.finished() < p.expected {
 		return p, nil
 	}
 	if roster.Compared == roster.digest(dir) {
@@ -124,7 +124,7 @@ func (p *page) section(dir string) layout.Section {
 			records, labels = append(records, shown.record), append(labels, shown.label)
 		}
 	}
-	whole := layout.Section{Title: p.title, Note: fmt.Sprintf("Finished runs: %d of %d.", p.finished(), p.planned)}
+	whole := layout.Section{Title: p.title, Note: fmt.Sprintf("Finished runs: %d of %d.", p.finished(), p.expected)}
 	if p.uncompared {
 		whole.Note += " They are not compared: the experiment's command does that, or says why it cannot."
 	}
@@ -152,7 +152,7 @@ func (p *page) timeFacts(records []*report.Run) []layout.Fact {
 	switch {
 	case last.IsZero():
 		return nil
-	case p.finished() == p.planned:
+	case p.finished() == p.expected:
 		return []layout.Fact{{Name: "Finished at", Value: layout.Time(last)}}
 	}
 	return []layout.Fact{{Name: "Last active", Value: layout.Time(last) + ". If that is long ago, no run is training"}}
@@ -168,7 +168,7 @@ func (p *page) states() layout.Section {
 		}
 		t.Rows = append(t.Rows, []string{shown.label, shown.state(), active})
 	}
-	return layout.Section{Title: "Progress", Folded: p.finished() == p.planned, Tables: []layout.Table{t}}
+	return layout.Section{Title: "Progress", Folded: p.finished() == p.expected, Tables: []layout.Table{t}}
 }
 
 // details shows the first run of each variant in full. It links from a page in the given folder to all of them.

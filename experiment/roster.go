@@ -13,6 +13,7 @@ import (
 
 	"github.com/tolk-mt/tolk/internal/atomicfile"
 	"github.com/tolk-mt/tolk/internal/lock"
+	"github.com/tolk-mt/tolk/run/folder"
 	"github.com/tolk-mt/tolk/run/report/layout"
 )
 
@@ -30,7 +31,7 @@ type roster struct {
 	// Written has the hash of each file of the comparison, by which an edit shows.
 	Written map[string]string `json:"written,omitempty"`
 
-	// unnamed counts the runs that version 1 planned, and that have no folder.
+	// unnamed counts the runs that version 1 asked for, and that have no folder.
 	unnamed int
 }
 
@@ -49,8 +50,8 @@ func (m member) folder(experiment string) string {
 func hashOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 // hashResults returns "" for a run that has none.
-func hashResults(run string) string {
-	content, err := os.ReadFile(filepath.Join(run, "results.json"))
+func hashResults(dir string) string {
+	content, err := os.ReadFile(filepath.Join(dir, folder.ResultsFile))
 	if err != nil {
 		return ""
 	}

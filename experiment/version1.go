@@ -30,7 +30,7 @@ func rosterOfVersion1(dir string) *roster {
 			variants[path.Dir(name)], seeds[seed] = true, true
 		}
 	}
-	r.unnamed = max(plannedOnPage(dir), len(variants)*len(seeds)) - len(r.Runs)
+	r.unnamed = max(expectedOnPage(dir), len(variants)*len(seeds)) - len(r.Runs)
 
 	r.Comparison = comparisonName + ".json"
 	c, err := readComparison(filepath.Join(dir, r.Comparison))
@@ -49,15 +49,15 @@ func rosterOfVersion1(dir string) *roster {
 
 var finishedRuns = regexp.MustCompile(`>Finished runs: \d+ of (\d{1,4})\.`)
 
-// plannedOnPage returns the number of runs, which version 1 kept nowhere but in its page; or 0.
-func plannedOnPage(dir string) int {
+// expectedOnPage returns the number of runs, which version 1 kept nowhere but in its page; or 0.
+func expectedOnPage(dir string) int {
 	page, _ := os.ReadFile(filepath.Join(dir, layout.FileName)) // it may be gone
 	match := finishedRuns.FindSubmatch(page)
 	if match == nil {
 		return 0
 	}
-	planned, _ := strconv.Atoi(string(match[1]))
-	return planned
+	expected, _ := strconv.Atoi(string(match[1]))
+	return expected
 }
 
 // fitsRuns reports whether the runs still have the comparison's scores, and its seeds had one test set.

@@ -12,15 +12,18 @@ import (
 	"github.com/tolk-mt/tolk/train"
 )
 
+// experimentFlags are those of tolk experiment.
+type experimentFlags struct {
+	sets      setFlags
+	device    deviceFlags
+	out       string
+	list      bool
+	only      int
+	stopAfter time.Duration
+}
+
 func init() {
-	var (
-		sets      setFlags
-		device    deviceFlags
-		out       string
-		list      bool
-		only      int
-		stopAfter time.Duration
-	)
+	var f experimentFlags
 	cmd := &cobra.Command{
 		Use:   "experiment CONFIG",
 		Short: "Train variants of a configuration over several seeds, and compare them",
@@ -32,38 +35,40 @@ func init() {
 			"  tolk experiment my.yaml --list\n" +
 			"  tolk experiment my.yaml --only $SLURM_ARRAY_TASK_ID --stop-after 3h",
 		Args: needs("CONFIG"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("only") && only < 1 {
-				return errors.New("--only: runs are numbered from 1, as --list shows")
-			}
-			if list {
-				options, err := experiment.Load(args[0], sets, out)
-				if err != nil {
-					return err
-				}
-				return options.List(cmd.OutOrStdout())
-			}
-			return device.together(cmd, func(ctx context.Context, machine train.Machine) error {
-				options, err := experiment.Load(args[0], sets, out)
-				if err != nil {
-					return err
-				}
-				options.Only, options.StopAfter, options.Machine = only, stopAfter, machine
-				comparison, err := experiment.Run(ctx, options)
-				if comparison == nil {
-					return err
-				}
-				_, err = fmt.Fprint(cmd.OutOrStdout(), comparison.Markdown())
-				return err
-			})
-		},
+		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&out, "out", "", "the experiment's `folder` (default runs/NAME, after CONFIG)")
-	flags.BoolVar(&list, "list", false, "print each run's number, variant, seed, status and folder, and train nothing")
-	flags.IntVar(&only, "only", 0, "train only the run of this `number`, from 1")
-	stopAfterFlag(cmd, &stopAfter)
-	sets.register(cmd)
-	device.register(cmd)
+	flags.StringVar(&f.out, "out", "", "the experiment's `folder` (default runs/NAME, after CONFIG)")
+	flags.BoolVar(&f.list, "list", false, "print each run's number, variant, seed, status and folder, and train nothing")
+	flags.IntVar(&f.only, "only", 0, "train only the run of this `number`, from 1")
+	stopAfterFlag(cmd, &f.stopAfter)
+	f.sets.register(cmd)
+	f.device.register(cmd)
 	root.AddCommand(cmd)
+}
+
+func (f *experimentFlags) run(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("only") && f.only < 1 {
+		return errors.New("--only: runs are numbered from 1, as --list shows")
+	}
+	if f.list {
+		options, err := experiment.Load(args[0], f.sets, f.out)
+		if err != nil {
+			return err
+		}
+		return options.List(cmd.OutOrStdout())
+	}
+	return f.device.together(cmd, func(ctx context.Context, machine train.Machine) error {
+		options, err := experiment.Load(args[0], f.sets, f.out)
+		if err != nil {
+			return err
+		}
+		options.Only, options.StopAfter, options.Machine = f.only, f.stopAfter, machine
+		comparison, err := experiment.Run(ctx, options)
+		if comparison == nil {
+			return err
+		}
+		_, err = fmt.Fprint(cmd.OutOrStdout(), comparison.Markdown())
+		return err
+	})
 }

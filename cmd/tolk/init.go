@@ -19,10 +19,7 @@ func init() {
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: configs.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := config.Template()
-			if len(args) > 0 {
-				text, err = configs.Recipe(args[0])
-			}
+			text, err := startingPoint(args)
 			if err != nil {
 				return err
 			}
@@ -30,4 +27,11 @@ func init() {
 			return err
 		},
 	})
+}
+
+func startingPoint(recipe []string) ([]byte, error) {
+	if len(recipe) > 0 {
+		return configs.Recipe(recipe[0])
+	}
+	return config.Template()
 }

@@ -41,7 +41,8 @@ func init() {
 				if err != nil {
 					return err
 				}
-				if _, err := fmt.Fprint(cmd.OutOrStdout(), verdict); err != nil || verdict.Identical() {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), verdict)
+				if err != nil || verdict.Identical() {
 					return err
 				}
 				return fmt.Errorf("%s differs from %s", verdict.Folder, args[0])

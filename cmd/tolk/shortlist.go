@@ -29,8 +29,8 @@ func init() {
 			return r.WriteShortlist(cmd.Context(), args[0], sizes)
 		},
 	}
-	cmd.Flags().IntVar(&sizes.Frequent, "frequent", shortlist.DefaultFrequent, "commonest target pieces, "+
-		"which every sentence gets")
+	cmd.Flags().IntVar(&sizes.Frequent, "frequent", shortlist.DefaultFrequent,
+		"commonest target pieces, which every sentence gets")
 	cmd.Flags().IntVar(&sizes.Best, "best", shortlist.DefaultBest, "further translations of each source piece")
 	cmd.Flags().IntVar(&device.threads, "threads", 0, "`number` of threads (default: all cores)")
 	sets.register(cmd)

@@ -16,6 +16,7 @@ import (
 	"github.com/tolk-mt/tolk/configs"
 	"github.com/tolk-mt/tolk/internal/schema"
 	"github.com/tolk-mt/tolk/internal/textio"
+	"github.com/tolk-mt/tolk/run/folder"
 )
 
 const maxFileBytes = 1 << 20
@@ -29,7 +30,7 @@ type Document struct {
 
 // ReadDocument parses a file, or else the shipped recipe of that name.
 func ReadDocument(source string) (Document, error) {
-	content, folder, err := readSource(source)
+	content, dir, err := readSource(source)
 	if err != nil {
 		return Document{}, err
 	}
@@ -38,7 +39,7 @@ func ReadDocument(source string) (Document, error) {
 		return Document{}, err
 	}
 	root, err := schema.Parse(strings.Join(lines, "\n"), source)
-	return Document{Folder: folder, Root: root}, err
+	return Document{Folder: dir, Root: root}, err
 }
 
 // IsExperiment reports whether the document describes many runs.
@@ -59,7 +60,7 @@ func DefaultFolder(source string) string {
 	return filepath.Join("runs", strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)))
 }
 
-func readSource(source string) (content []byte, folder string, err error) {
+func readSource(source string) (content []byte, dir string, err error) {
 	info, statErr := os.Stat(source)
 	if statErr == nil && !info.IsDir() {
 		content, err = readLimited(source)
@@ -70,7 +71,7 @@ func readSource(source string) (content []byte, folder string, err error) {
 	case err == nil:
 		return recipe, ".", nil
 	case statErr == nil:
-		example := filepath.Join(source, storedFile)
+		example := filepath.Join(source, folder.ConfigFile)
 		return nil, "", fmt.Errorf("%s is a folder; name a configuration file, such as %s", source, example)
 	case errors.Is(statErr, fs.ErrNotExist):
 		const layout = "%s: no such file or recipe; the recipes are %s, and `tolk init` prints a file to start from"

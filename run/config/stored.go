@@ -9,9 +9,6 @@ import (
 	"github.com/tolk-mt/tolk/run/folder"
 )
 
-// storedFile is the configuration in a run's folder.
-const storedFile = "config.yaml"
-
 // LoadRun reads the config.yaml of a run folder, and applies each "key=value" of overrides. A corpus or
 // model that is no longer where that says is looked for where it would be had it moved along with the run.
 func LoadRun(dir string, overrides []string) (*Config, error) {
@@ -19,10 +16,10 @@ func LoadRun(dir string, overrides []string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := filepath.Join(dir, storedFile)
+	source := filepath.Join(dir, folder.ConfigFile)
 	if !exists(source) {
 		const advice = "if it is a round of back-translation, name the run that holds it"
-		return nil, fmt.Errorf("%s has no %s; %s", dir, storedFile, advice)
+		return nil, fmt.Errorf("%s has no %s; %s", dir, folder.ConfigFile, advice)
 	}
 	draft, err := ReadDraft(source, nil)
 	if err != nil {
