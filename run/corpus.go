@@ -71,9 +71,9 @@ func (c *corpus) addText(ctx context.Context, o Options) (err error) {
 
 func (c *corpus) close() error {
 	if c.added == nil {
-		return c.Prepared.Close()
+		return c.Close()
 	}
-	return errors.Join(c.Prepared.Close(), c.added.Close())
+	return errors.Join(c.Close(), c.added.Close())
 }
 
 // manifest leaves out the device, and the history of any earlier one.

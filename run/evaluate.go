@@ -24,7 +24,7 @@ type EvaluateOptions struct {
 
 // EvaluateDirs is [Evaluate] for the models in the options' Dirs. Several translate together.
 func EvaluateDirs(ctx context.Context, o EvaluateOptions) (scores train.Scores, err error) {
-	if err := o.Machine.Check(); err != nil {
+	if err := o.Check(); err != nil {
 		return nil, err
 	}
 	translator, err := o.OpenModels(o.Dirs...)

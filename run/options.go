@@ -43,7 +43,7 @@ func (c Call) check() error {
 	case c.StopAfter < 0:
 		return errors.New("the intervals of logging and validation, and the time to stop after, must be positive")
 	}
-	return c.Machine.Check()
+	return c.Check()
 }
 
 func (o Options) check() error {

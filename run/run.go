@@ -58,7 +58,7 @@ func (r Run) Options() (Options, error) {
 
 // Resolve returns final options, for a run that has a manifest or, if that is nil, for a new one.
 func (r Run) Resolve(ctx context.Context, earlier *folder.Manifest) (o Options, err error) {
-	if err := r.Machine.Check(); err != nil {
+	if err := r.Check(); err != nil {
 		return o, err
 	}
 	if earlier != nil {

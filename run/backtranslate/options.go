@@ -33,7 +33,8 @@ func (o Options) Check() error {
 		const below = 1 << 31
 		inRange := field.value >= 0 && field.value < below
 		if !inRange {
-			return fmt.Errorf("Backtranslation.%s is %v; choose from 0 to below %d", field.name, field.value, int64(below))
+			return fmt.Errorf("the option Backtranslation.%s is %v; choose from 0 to below %d",
+				field.name, field.value, int64(below))
 		}
 	}
 	return nil
