@@ -30,7 +30,7 @@ type readingTest struct {
 
 // readingTests returns one for each added direction from a new language into an old one that can be tried.
 func (c *Corpus) readingTests(base *model.Model, added []lang.Direction) (tests []*readingTest) {
-	known := lang.Directions(base.Directions)
+	known := base.Directions
 	for _, d := range added {
 		if slices.Contains(known.Sources(), d.From) || !slices.Contains(known.Targets(), d.To) {
 			continue
