@@ -9342,8 +9342,8 @@ TEXT ·quantizeAVX512(SB), NOSPLIT, $0-68
 	JL           l380
 
 l379:
-	VMOVUPS table0<>+0(SB), Z1
-	VMOVUPS table0<>+0(SB), Z2
+	VBROADCASTSS word0<>+0(SB), Z1
+	VBROADCASTSS word0<>+0(SB), Z2
 	MOVQ    DX, R8
 	XORQ    DI, DI
 	CMPQ    R8, $0x40
@@ -9351,16 +9351,16 @@ l379:
 
 l381:
 	VMOVUPS (CX)(DI*4), Z3
-	VANDPS  table1<>+0(SB), Z3, Z3
+	VANDPS.BCST word1<>+0(SB), Z3, Z3
 	VMAXPS  Z3, Z1, Z1
 	VMOVUPS 64(CX)(DI*4), Z3
-	VANDPS  table1<>+0(SB), Z3, Z3
+	VANDPS.BCST word1<>+0(SB), Z3, Z3
 	VMAXPS  Z3, Z2, Z2
 	VMOVUPS 128(CX)(DI*4), Z3
-	VANDPS  table1<>+0(SB), Z3, Z3
+	VANDPS.BCST word1<>+0(SB), Z3, Z3
 	VMAXPS  Z3, Z1, Z1
 	VMOVUPS 192(CX)(DI*4), Z3
-	VANDPS  table1<>+0(SB), Z3, Z3
+	VANDPS.BCST word1<>+0(SB), Z3, Z3
 	VMAXPS  Z3, Z2, Z2
 	ADDQ    $0x40, DI
 	SUBQ    $0x40, R8
@@ -9373,7 +9373,7 @@ l382:
 
 l383:
 	VMOVUPS (CX)(DI*4), Z3
-	VANDPS  table1<>+0(SB), Z3, Z3
+	VANDPS.BCST word1<>+0(SB), Z3, Z3
 	VMAXPS  Z3, Z1, Z1
 	ADDQ    $0x10, DI
 	SUBQ    $0x10, R8
@@ -9387,7 +9387,7 @@ l384:
 	BZHIL     R8, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (CX)(DI*4), K1, Z3
-	VANDPS    table1<>+0(SB), Z3, Z3
+	VANDPS.BCST word1<>+0(SB), Z3, Z3
 	VMAXPS    Z3, Z1, Z1
 
 l385:
@@ -9401,7 +9401,7 @@ l385:
 	VMOVSHDUP     X1, X2
 	VMAXPS        X2, X1, X1
 	VBROADCASTSS  X1, Z1
-	VMOVUPS       table2<>+0(SB), Z2
+	VBROADCASTSS word2<>+0(SB), Z2
 	VDIVPS        Z1, Z2, Z2
 	VXORPS        Z3, Z3, Z3
 	MOVQ          DX, R8
@@ -9475,7 +9475,7 @@ l389:
 	VMOVUPS   X2, (AX)(DI*1)
 
 l390:
-	VMULPS        table3<>+0(SB), Z1, Z1
+	VMULPS.BCST word3<>+0(SB), Z1, Z1
 	VMOVSS        X1, (AX)(BX*1)
 	VEXTRACTF32X8 $0x01, Z3, Y1
 	VPADDD        Y1, Y3, Y1
@@ -9496,77 +9496,17 @@ l380:
 	VZEROUPPER
 	RET
 
-DATA table0<>+0(SB)/4, $0x26901d7d
-DATA table0<>+4(SB)/4, $0x26901d7d
-DATA table0<>+8(SB)/4, $0x26901d7d
-DATA table0<>+12(SB)/4, $0x26901d7d
-DATA table0<>+16(SB)/4, $0x26901d7d
-DATA table0<>+20(SB)/4, $0x26901d7d
-DATA table0<>+24(SB)/4, $0x26901d7d
-DATA table0<>+28(SB)/4, $0x26901d7d
-DATA table0<>+32(SB)/4, $0x26901d7d
-DATA table0<>+36(SB)/4, $0x26901d7d
-DATA table0<>+40(SB)/4, $0x26901d7d
-DATA table0<>+44(SB)/4, $0x26901d7d
-DATA table0<>+48(SB)/4, $0x26901d7d
-DATA table0<>+52(SB)/4, $0x26901d7d
-DATA table0<>+56(SB)/4, $0x26901d7d
-DATA table0<>+60(SB)/4, $0x26901d7d
-GLOBL table0<>(SB), RODATA|NOPTR, $64
+DATA word0<>+0(SB)/4, $0x26901d7d
+GLOBL word0<>(SB), RODATA|NOPTR, $4
 
-DATA table1<>+0(SB)/4, $0x7fffffff
-DATA table1<>+4(SB)/4, $0x7fffffff
-DATA table1<>+8(SB)/4, $0x7fffffff
-DATA table1<>+12(SB)/4, $0x7fffffff
-DATA table1<>+16(SB)/4, $0x7fffffff
-DATA table1<>+20(SB)/4, $0x7fffffff
-DATA table1<>+24(SB)/4, $0x7fffffff
-DATA table1<>+28(SB)/4, $0x7fffffff
-DATA table1<>+32(SB)/4, $0x7fffffff
-DATA table1<>+36(SB)/4, $0x7fffffff
-DATA table1<>+40(SB)/4, $0x7fffffff
-DATA table1<>+44(SB)/4, $0x7fffffff
-DATA table1<>+48(SB)/4, $0x7fffffff
-DATA table1<>+52(SB)/4, $0x7fffffff
-DATA table1<>+56(SB)/4, $0x7fffffff
-DATA table1<>+60(SB)/4, $0x7fffffff
-GLOBL table1<>(SB), RODATA|NOPTR, $64
+DATA word1<>+0(SB)/4, $0x7fffffff
+GLOBL word1<>(SB), RODATA|NOPTR, $4
 
-DATA table2<>+0(SB)/4, $0x42fe0000
-DATA table2<>+4(SB)/4, $0x42fe0000
-DATA table2<>+8(SB)/4, $0x42fe0000
-DATA table2<>+12(SB)/4, $0x42fe0000
-DATA table2<>+16(SB)/4, $0x42fe0000
-DATA table2<>+20(SB)/4, $0x42fe0000
-DATA table2<>+24(SB)/4, $0x42fe0000
-DATA table2<>+28(SB)/4, $0x42fe0000
-DATA table2<>+32(SB)/4, $0x42fe0000
-DATA table2<>+36(SB)/4, $0x42fe0000
-DATA table2<>+40(SB)/4, $0x42fe0000
-DATA table2<>+44(SB)/4, $0x42fe0000
-DATA table2<>+48(SB)/4, $0x42fe0000
-DATA table2<>+52(SB)/4, $0x42fe0000
-DATA table2<>+56(SB)/4, $0x42fe0000
-DATA table2<>+60(SB)/4, $0x42fe0000
-GLOBL table2<>(SB), RODATA|NOPTR, $64
+DATA word2<>+0(SB)/4, $0x42fe0000
+GLOBL word2<>(SB), RODATA|NOPTR, $4
 
-DATA table3<>+0(SB)/4, $0x3c010204
-DATA table3<>+4(SB)/4, $0x3c010204
-DATA table3<>+8(SB)/4, $0x3c010204
-DATA table3<>+12(SB)/4, $0x3c010204
-DATA table3<>+16(SB)/4, $0x3c010204
-DATA table3<>+20(SB)/4, $0x3c010204
-DATA table3<>+24(SB)/4, $0x3c010204
-DATA table3<>+28(SB)/4, $0x3c010204
-DATA table3<>+32(SB)/4, $0x3c010204
-DATA table3<>+36(SB)/4, $0x3c010204
-DATA table3<>+40(SB)/4, $0x3c010204
-DATA table3<>+44(SB)/4, $0x3c010204
-DATA table3<>+48(SB)/4, $0x3c010204
-DATA table3<>+52(SB)/4, $0x3c010204
-DATA table3<>+56(SB)/4, $0x3c010204
-DATA table3<>+60(SB)/4, $0x3c010204
-GLOBL table3<>(SB), RODATA|NOPTR, $64
+DATA word3<>+0(SB)/4, $0x3c010204
+GLOBL word3<>(SB), RODATA|NOPTR, $4
 
 // func packAVX512(dst []float32, panel int, src []float32, stride int, rows int, cols int)
 // Requires: AVX, AVX512F, BMI2, MMX+
@@ -14103,49 +14043,49 @@ TEXT ·sigmoidAVX512(SB), NOSPLIT, $0-48
 
 l615:
 	VMOVUPS     (CX)(DX*4), Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table6<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word6<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table7<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word7<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K1
 	VMOVAPS.Z   Z2, K1, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
 	VMOVUPS     Z0, (AX)(DX*4)
 	VMOVUPS     64(CX)(DX*4), Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table6<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word6<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table7<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word7<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K1
 	VMOVAPS.Z   Z2, K1, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
 	VMOVUPS     Z0, 64(AX)(DX*4)
 	ADDQ        $0x20, DX
@@ -14159,26 +14099,26 @@ l616:
 
 l617:
 	VMOVUPS     (CX)(DX*4), Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table6<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word6<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table7<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word7<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K1
 	VMOVAPS.Z   Z2, K1, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
 	VMOVUPS     Z0, (AX)(DX*4)
 	ADDQ        $0x10, DX
@@ -14193,26 +14133,26 @@ l618:
 	BZHIL       BX, SI, SI
 	KMOVW       SI, K1
 	VMOVUPS.Z   (CX)(DX*4), K1, Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table6<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word6<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table7<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word7<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K2
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K2
 	VMOVAPS.Z   Z2, K2, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
 	VMOVUPS     Z0, K1, (AX)(DX*4)
 
@@ -14220,203 +14160,38 @@ l619:
 	VZEROUPPER
 	RET
 
-DATA table5<>+0(SB)/4, $0x42480000
-DATA table5<>+4(SB)/4, $0x42480000
-DATA table5<>+8(SB)/4, $0x42480000
-DATA table5<>+12(SB)/4, $0x42480000
-DATA table5<>+16(SB)/4, $0x42480000
-DATA table5<>+20(SB)/4, $0x42480000
-DATA table5<>+24(SB)/4, $0x42480000
-DATA table5<>+28(SB)/4, $0x42480000
-DATA table5<>+32(SB)/4, $0x42480000
-DATA table5<>+36(SB)/4, $0x42480000
-DATA table5<>+40(SB)/4, $0x42480000
-DATA table5<>+44(SB)/4, $0x42480000
-DATA table5<>+48(SB)/4, $0x42480000
-DATA table5<>+52(SB)/4, $0x42480000
-DATA table5<>+56(SB)/4, $0x42480000
-DATA table5<>+60(SB)/4, $0x42480000
-GLOBL table5<>(SB), RODATA|NOPTR, $64
+DATA word5<>+0(SB)/4, $0x42480000
+GLOBL word5<>(SB), RODATA|NOPTR, $4
 
-DATA table6<>+0(SB)/4, $0xbf800000
-DATA table6<>+4(SB)/4, $0xbf800000
-DATA table6<>+8(SB)/4, $0xbf800000
-DATA table6<>+12(SB)/4, $0xbf800000
-DATA table6<>+16(SB)/4, $0xbf800000
-DATA table6<>+20(SB)/4, $0xbf800000
-DATA table6<>+24(SB)/4, $0xbf800000
-DATA table6<>+28(SB)/4, $0xbf800000
-DATA table6<>+32(SB)/4, $0xbf800000
-DATA table6<>+36(SB)/4, $0xbf800000
-DATA table6<>+40(SB)/4, $0xbf800000
-DATA table6<>+44(SB)/4, $0xbf800000
-DATA table6<>+48(SB)/4, $0xbf800000
-DATA table6<>+52(SB)/4, $0xbf800000
-DATA table6<>+56(SB)/4, $0xbf800000
-DATA table6<>+60(SB)/4, $0xbf800000
-GLOBL table6<>(SB), RODATA|NOPTR, $64
+DATA word6<>+0(SB)/4, $0xbf800000
+GLOBL word6<>(SB), RODATA|NOPTR, $4
 
-DATA table7<>+0(SB)/4, $0x3f800000
-DATA table7<>+4(SB)/4, $0x3f800000
-DATA table7<>+8(SB)/4, $0x3f800000
-DATA table7<>+12(SB)/4, $0x3f800000
-DATA table7<>+16(SB)/4, $0x3f800000
-DATA table7<>+20(SB)/4, $0x3f800000
-DATA table7<>+24(SB)/4, $0x3f800000
-DATA table7<>+28(SB)/4, $0x3f800000
-DATA table7<>+32(SB)/4, $0x3f800000
-DATA table7<>+36(SB)/4, $0x3f800000
-DATA table7<>+40(SB)/4, $0x3f800000
-DATA table7<>+44(SB)/4, $0x3f800000
-DATA table7<>+48(SB)/4, $0x3f800000
-DATA table7<>+52(SB)/4, $0x3f800000
-DATA table7<>+56(SB)/4, $0x3f800000
-DATA table7<>+60(SB)/4, $0x3f800000
-GLOBL table7<>(SB), RODATA|NOPTR, $64
+DATA word7<>+0(SB)/4, $0x3f800000
+GLOBL word7<>(SB), RODATA|NOPTR, $4
 
-DATA table8<>+0(SB)/4, $0x3fb8aa3b
-DATA table8<>+4(SB)/4, $0x3fb8aa3b
-DATA table8<>+8(SB)/4, $0x3fb8aa3b
-DATA table8<>+12(SB)/4, $0x3fb8aa3b
-DATA table8<>+16(SB)/4, $0x3fb8aa3b
-DATA table8<>+20(SB)/4, $0x3fb8aa3b
-DATA table8<>+24(SB)/4, $0x3fb8aa3b
-DATA table8<>+28(SB)/4, $0x3fb8aa3b
-DATA table8<>+32(SB)/4, $0x3fb8aa3b
-DATA table8<>+36(SB)/4, $0x3fb8aa3b
-DATA table8<>+40(SB)/4, $0x3fb8aa3b
-DATA table8<>+44(SB)/4, $0x3fb8aa3b
-DATA table8<>+48(SB)/4, $0x3fb8aa3b
-DATA table8<>+52(SB)/4, $0x3fb8aa3b
-DATA table8<>+56(SB)/4, $0x3fb8aa3b
-DATA table8<>+60(SB)/4, $0x3fb8aa3b
-GLOBL table8<>(SB), RODATA|NOPTR, $64
+DATA word8<>+0(SB)/4, $0x3fb8aa3b
+GLOBL word8<>(SB), RODATA|NOPTR, $4
 
-DATA table9<>+0(SB)/4, $0x4b400000
-DATA table9<>+4(SB)/4, $0x4b400000
-DATA table9<>+8(SB)/4, $0x4b400000
-DATA table9<>+12(SB)/4, $0x4b400000
-DATA table9<>+16(SB)/4, $0x4b400000
-DATA table9<>+20(SB)/4, $0x4b400000
-DATA table9<>+24(SB)/4, $0x4b400000
-DATA table9<>+28(SB)/4, $0x4b400000
-DATA table9<>+32(SB)/4, $0x4b400000
-DATA table9<>+36(SB)/4, $0x4b400000
-DATA table9<>+40(SB)/4, $0x4b400000
-DATA table9<>+44(SB)/4, $0x4b400000
-DATA table9<>+48(SB)/4, $0x4b400000
-DATA table9<>+52(SB)/4, $0x4b400000
-DATA table9<>+56(SB)/4, $0x4b400000
-DATA table9<>+60(SB)/4, $0x4b400000
-GLOBL table9<>(SB), RODATA|NOPTR, $64
+DATA word9<>+0(SB)/4, $0x4b400000
+GLOBL word9<>(SB), RODATA|NOPTR, $4
 
-DATA table10<>+0(SB)/4, $0x3aade490
-DATA table10<>+4(SB)/4, $0x3aade490
-DATA table10<>+8(SB)/4, $0x3aade490
-DATA table10<>+12(SB)/4, $0x3aade490
-DATA table10<>+16(SB)/4, $0x3aade490
-DATA table10<>+20(SB)/4, $0x3aade490
-DATA table10<>+24(SB)/4, $0x3aade490
-DATA table10<>+28(SB)/4, $0x3aade490
-DATA table10<>+32(SB)/4, $0x3aade490
-DATA table10<>+36(SB)/4, $0x3aade490
-DATA table10<>+40(SB)/4, $0x3aade490
-DATA table10<>+44(SB)/4, $0x3aade490
-DATA table10<>+48(SB)/4, $0x3aade490
-DATA table10<>+52(SB)/4, $0x3aade490
-DATA table10<>+56(SB)/4, $0x3aade490
-DATA table10<>+60(SB)/4, $0x3aade490
-GLOBL table10<>(SB), RODATA|NOPTR, $64
+DATA word10<>+0(SB)/4, $0x3aade490
+GLOBL word10<>(SB), RODATA|NOPTR, $4
 
-DATA table11<>+0(SB)/4, $0x3c1e85d2
-DATA table11<>+4(SB)/4, $0x3c1e85d2
-DATA table11<>+8(SB)/4, $0x3c1e85d2
-DATA table11<>+12(SB)/4, $0x3c1e85d2
-DATA table11<>+16(SB)/4, $0x3c1e85d2
-DATA table11<>+20(SB)/4, $0x3c1e85d2
-DATA table11<>+24(SB)/4, $0x3c1e85d2
-DATA table11<>+28(SB)/4, $0x3c1e85d2
-DATA table11<>+32(SB)/4, $0x3c1e85d2
-DATA table11<>+36(SB)/4, $0x3c1e85d2
-DATA table11<>+40(SB)/4, $0x3c1e85d2
-DATA table11<>+44(SB)/4, $0x3c1e85d2
-DATA table11<>+48(SB)/4, $0x3c1e85d2
-DATA table11<>+52(SB)/4, $0x3c1e85d2
-DATA table11<>+56(SB)/4, $0x3c1e85d2
-DATA table11<>+60(SB)/4, $0x3c1e85d2
-GLOBL table11<>(SB), RODATA|NOPTR, $64
+DATA word11<>+0(SB)/4, $0x3c1e85d2
+GLOBL word11<>(SB), RODATA|NOPTR, $4
 
-DATA table12<>+0(SB)/4, $0x3d635bc1
-DATA table12<>+4(SB)/4, $0x3d635bc1
-DATA table12<>+8(SB)/4, $0x3d635bc1
-DATA table12<>+12(SB)/4, $0x3d635bc1
-DATA table12<>+16(SB)/4, $0x3d635bc1
-DATA table12<>+20(SB)/4, $0x3d635bc1
-DATA table12<>+24(SB)/4, $0x3d635bc1
-DATA table12<>+28(SB)/4, $0x3d635bc1
-DATA table12<>+32(SB)/4, $0x3d635bc1
-DATA table12<>+36(SB)/4, $0x3d635bc1
-DATA table12<>+40(SB)/4, $0x3d635bc1
-DATA table12<>+44(SB)/4, $0x3d635bc1
-DATA table12<>+48(SB)/4, $0x3d635bc1
-DATA table12<>+52(SB)/4, $0x3d635bc1
-DATA table12<>+56(SB)/4, $0x3d635bc1
-DATA table12<>+60(SB)/4, $0x3d635bc1
-GLOBL table12<>(SB), RODATA|NOPTR, $64
+DATA word12<>+0(SB)/4, $0x3d635bc1
+GLOBL word12<>(SB), RODATA|NOPTR, $4
 
-DATA table13<>+0(SB)/4, $0x3e75fc8d
-DATA table13<>+4(SB)/4, $0x3e75fc8d
-DATA table13<>+8(SB)/4, $0x3e75fc8d
-DATA table13<>+12(SB)/4, $0x3e75fc8d
-DATA table13<>+16(SB)/4, $0x3e75fc8d
-DATA table13<>+20(SB)/4, $0x3e75fc8d
-DATA table13<>+24(SB)/4, $0x3e75fc8d
-DATA table13<>+28(SB)/4, $0x3e75fc8d
-DATA table13<>+32(SB)/4, $0x3e75fc8d
-DATA table13<>+36(SB)/4, $0x3e75fc8d
-DATA table13<>+40(SB)/4, $0x3e75fc8d
-DATA table13<>+44(SB)/4, $0x3e75fc8d
-DATA table13<>+48(SB)/4, $0x3e75fc8d
-DATA table13<>+52(SB)/4, $0x3e75fc8d
-DATA table13<>+56(SB)/4, $0x3e75fc8d
-DATA table13<>+60(SB)/4, $0x3e75fc8d
-GLOBL table13<>(SB), RODATA|NOPTR, $64
+DATA word13<>+0(SB)/4, $0x3e75fc8d
+GLOBL word13<>(SB), RODATA|NOPTR, $4
 
-DATA table14<>+0(SB)/4, $0x3f317214
-DATA table14<>+4(SB)/4, $0x3f317214
-DATA table14<>+8(SB)/4, $0x3f317214
-DATA table14<>+12(SB)/4, $0x3f317214
-DATA table14<>+16(SB)/4, $0x3f317214
-DATA table14<>+20(SB)/4, $0x3f317214
-DATA table14<>+24(SB)/4, $0x3f317214
-DATA table14<>+28(SB)/4, $0x3f317214
-DATA table14<>+32(SB)/4, $0x3f317214
-DATA table14<>+36(SB)/4, $0x3f317214
-DATA table14<>+40(SB)/4, $0x3f317214
-DATA table14<>+44(SB)/4, $0x3f317214
-DATA table14<>+48(SB)/4, $0x3f317214
-DATA table14<>+52(SB)/4, $0x3f317214
-DATA table14<>+56(SB)/4, $0x3f317214
-DATA table14<>+60(SB)/4, $0x3f317214
-GLOBL table14<>(SB), RODATA|NOPTR, $64
+DATA word14<>+0(SB)/4, $0x3f317214
+GLOBL word14<>(SB), RODATA|NOPTR, $4
 
-DATA table15<>+0(SB)/4, $0xc2480000
-DATA table15<>+4(SB)/4, $0xc2480000
-DATA table15<>+8(SB)/4, $0xc2480000
-DATA table15<>+12(SB)/4, $0xc2480000
-DATA table15<>+16(SB)/4, $0xc2480000
-DATA table15<>+20(SB)/4, $0xc2480000
-DATA table15<>+24(SB)/4, $0xc2480000
-DATA table15<>+28(SB)/4, $0xc2480000
-DATA table15<>+32(SB)/4, $0xc2480000
-DATA table15<>+36(SB)/4, $0xc2480000
-DATA table15<>+40(SB)/4, $0xc2480000
-DATA table15<>+44(SB)/4, $0xc2480000
-DATA table15<>+48(SB)/4, $0xc2480000
-DATA table15<>+52(SB)/4, $0xc2480000
-DATA table15<>+56(SB)/4, $0xc2480000
-DATA table15<>+60(SB)/4, $0xc2480000
-GLOBL table15<>(SB), RODATA|NOPTR, $64
+DATA word15<>+0(SB)/4, $0xc2480000
+GLOBL word15<>(SB), RODATA|NOPTR, $4
 
 // func tanhAVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512F, BMI2
@@ -14431,52 +14206,52 @@ TEXT ·tanhAVX512(SB), NOSPLIT, $0-48
 
 l620:
 	VMOVUPS     (CX)(DX*4), Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table16<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word16<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table17<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word17<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K1
 	VMOVAPS.Z   Z2, K1, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
-	VSUBPS      table7<>+0(SB), Z0, Z0
+	VSUBPS.BCST word7<>+0(SB), Z0, Z0
 	VMOVUPS     Z0, (AX)(DX*4)
 	VMOVUPS     64(CX)(DX*4), Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table16<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word16<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table17<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word17<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K1
 	VMOVAPS.Z   Z2, K1, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
-	VSUBPS      table7<>+0(SB), Z0, Z0
+	VSUBPS.BCST word7<>+0(SB), Z0, Z0
 	VMOVUPS     Z0, 64(AX)(DX*4)
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
@@ -14489,28 +14264,28 @@ l621:
 
 l622:
 	VMOVUPS     (CX)(DX*4), Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table16<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word16<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table17<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word17<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K1
 	VMOVAPS.Z   Z2, K1, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
-	VSUBPS      table7<>+0(SB), Z0, Z0
+	VSUBPS.BCST word7<>+0(SB), Z0, Z0
 	VMOVUPS     Z0, (AX)(DX*4)
 	ADDQ        $0x10, DX
 	SUBQ        $0x10, BX
@@ -14524,69 +14299,39 @@ l623:
 	BZHIL       BX, SI, SI
 	KMOVW       SI, K1
 	VMOVUPS.Z   (CX)(DX*4), K1, Z0
-	VMOVUPS     table5<>+0(SB), Z1
-	VMULPS      table16<>+0(SB), Z0, Z0
+	VBROADCASTSS word5<>+0(SB), Z1
+	VMULPS.BCST word16<>+0(SB), Z0, Z0
 	VMINPS      Z0, Z1, Z0
-	VMOVUPS     table17<>+0(SB), Z1
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word17<>+0(SB), Z1
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K2
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K2
 	VMOVAPS.Z   Z2, K2, Z0
-	VADDPS      table7<>+0(SB), Z0, Z0
+	VADDPS.BCST word7<>+0(SB), Z0, Z0
 	VDIVPS      Z0, Z1, Z0
-	VSUBPS      table7<>+0(SB), Z0, Z0
+	VSUBPS.BCST word7<>+0(SB), Z0, Z0
 	VMOVUPS     Z0, K1, (AX)(DX*4)
 
 l624:
 	VZEROUPPER
 	RET
 
-DATA table16<>+0(SB)/4, $0xc0000000
-DATA table16<>+4(SB)/4, $0xc0000000
-DATA table16<>+8(SB)/4, $0xc0000000
-DATA table16<>+12(SB)/4, $0xc0000000
-DATA table16<>+16(SB)/4, $0xc0000000
-DATA table16<>+20(SB)/4, $0xc0000000
-DATA table16<>+24(SB)/4, $0xc0000000
-DATA table16<>+28(SB)/4, $0xc0000000
-DATA table16<>+32(SB)/4, $0xc0000000
-DATA table16<>+36(SB)/4, $0xc0000000
-DATA table16<>+40(SB)/4, $0xc0000000
-DATA table16<>+44(SB)/4, $0xc0000000
-DATA table16<>+48(SB)/4, $0xc0000000
-DATA table16<>+52(SB)/4, $0xc0000000
-DATA table16<>+56(SB)/4, $0xc0000000
-DATA table16<>+60(SB)/4, $0xc0000000
-GLOBL table16<>(SB), RODATA|NOPTR, $64
+DATA word16<>+0(SB)/4, $0xc0000000
+GLOBL word16<>(SB), RODATA|NOPTR, $4
 
-DATA table17<>+0(SB)/4, $0x40000000
-DATA table17<>+4(SB)/4, $0x40000000
-DATA table17<>+8(SB)/4, $0x40000000
-DATA table17<>+12(SB)/4, $0x40000000
-DATA table17<>+16(SB)/4, $0x40000000
-DATA table17<>+20(SB)/4, $0x40000000
-DATA table17<>+24(SB)/4, $0x40000000
-DATA table17<>+28(SB)/4, $0x40000000
-DATA table17<>+32(SB)/4, $0x40000000
-DATA table17<>+36(SB)/4, $0x40000000
-DATA table17<>+40(SB)/4, $0x40000000
-DATA table17<>+44(SB)/4, $0x40000000
-DATA table17<>+48(SB)/4, $0x40000000
-DATA table17<>+52(SB)/4, $0x40000000
-DATA table17<>+56(SB)/4, $0x40000000
-DATA table17<>+60(SB)/4, $0x40000000
-GLOBL table17<>(SB), RODATA|NOPTR, $64
+DATA word17<>+0(SB)/4, $0x40000000
+GLOBL word17<>(SB), RODATA|NOPTR, $4
 
 // func reluGradAVX512(dst []float32, y []float32, dy []float32)
 // Requires: AVX, AVX512F, BMI2
@@ -14603,12 +14348,12 @@ TEXT ·reluGradAVX512(SB), NOSPLIT, $0-72
 l625:
 	VMOVUPS   (CX)(BX*4), Z0
 	VMOVUPS   (DX)(BX*4), Z1
-	VCMPPS    $0x1e, table18<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x1e, word18<>+0(SB), Z0, K1
 	VMOVAPS.Z Z1, K1, Z0
 	VMOVUPS   Z0, (AX)(BX*4)
 	VMOVUPS   64(CX)(BX*4), Z0
 	VMOVUPS   64(DX)(BX*4), Z1
-	VCMPPS    $0x1e, table18<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x1e, word18<>+0(SB), Z0, K1
 	VMOVAPS.Z Z1, K1, Z0
 	VMOVUPS   Z0, 64(AX)(BX*4)
 	ADDQ      $0x20, BX
@@ -14623,7 +14368,7 @@ l626:
 l627:
 	VMOVUPS   (CX)(BX*4), Z0
 	VMOVUPS   (DX)(BX*4), Z1
-	VCMPPS    $0x1e, table18<>+0(SB), Z0, K1
+	VCMPPS.BCST $0x1e, word18<>+0(SB), Z0, K1
 	VMOVAPS.Z Z1, K1, Z0
 	VMOVUPS   Z0, (AX)(BX*4)
 	ADDQ      $0x10, BX
@@ -14639,7 +14384,7 @@ l628:
 	KMOVW     DI, K1
 	VMOVUPS.Z (CX)(BX*4), K1, Z0
 	VMOVUPS.Z (DX)(BX*4), K1, Z1
-	VCMPPS    $0x1e, table18<>+0(SB), Z0, K2
+	VCMPPS.BCST $0x1e, word18<>+0(SB), Z0, K2
 	VMOVAPS.Z Z1, K2, Z0
 	VMOVUPS   Z0, K1, (AX)(BX*4)
 
@@ -14647,23 +14392,8 @@ l629:
 	VZEROUPPER
 	RET
 
-DATA table18<>+0(SB)/4, $0x00000000
-DATA table18<>+4(SB)/4, $0x00000000
-DATA table18<>+8(SB)/4, $0x00000000
-DATA table18<>+12(SB)/4, $0x00000000
-DATA table18<>+16(SB)/4, $0x00000000
-DATA table18<>+20(SB)/4, $0x00000000
-DATA table18<>+24(SB)/4, $0x00000000
-DATA table18<>+28(SB)/4, $0x00000000
-DATA table18<>+32(SB)/4, $0x00000000
-DATA table18<>+36(SB)/4, $0x00000000
-DATA table18<>+40(SB)/4, $0x00000000
-DATA table18<>+44(SB)/4, $0x00000000
-DATA table18<>+48(SB)/4, $0x00000000
-DATA table18<>+52(SB)/4, $0x00000000
-DATA table18<>+56(SB)/4, $0x00000000
-DATA table18<>+60(SB)/4, $0x00000000
-GLOBL table18<>(SB), RODATA|NOPTR, $64
+DATA word18<>+0(SB)/4, $0x00000000
+GLOBL word18<>(SB), RODATA|NOPTR, $4
 
 // func sigmoidGradAVX512(dst []float32, y []float32, dy []float32)
 // Requires: AVX, AVX512F, BMI2
@@ -14798,7 +14528,7 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-60
 	VPADDD       table19<>+0(SB), Z0, Z0
 	VBROADCASTSS scale+56(FP), Z1
 	VBROADCASTSS threshold+52(FP), Z2
-	VPSUBD       table20<>+0(SB), Z2, Z2
+	VPSUBD.BCST word20<>+0(SB), Z2, Z2
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -14811,12 +14541,12 @@ l640:
 	VMOVUPS   (CX)(DX*4), Z3
 	VPSRLD    $0x10, Z0, Z4
 	VXORPS    Z4, Z0, Z4
-	VPMULLD   table21<>+0(SB), Z4, Z4
+	VPMULLD.BCST word21<>+0(SB), Z4, Z4
 	VPSRLD    $0x0f, Z4, Z5
 	VXORPS    Z5, Z4, Z4
-	VPMULLD   table22<>+0(SB), Z4, Z4
+	VPMULLD.BCST word22<>+0(SB), Z4, Z4
 	VPSRLD    $0x01, Z4, Z4
-	VPADDD    table23<>+0(SB), Z0, Z0
+	VPADDD.BCST word23<>+0(SB), Z0, Z0
 	VMULPS    Z1, Z3, Z3
 	VPCMPGTD  Z2, Z4, K1
 	VMOVAPS.Z Z3, K1, Z3
@@ -14824,12 +14554,12 @@ l640:
 	VMOVUPS   64(CX)(DX*4), Z3
 	VPSRLD    $0x10, Z0, Z4
 	VXORPS    Z4, Z0, Z4
-	VPMULLD   table21<>+0(SB), Z4, Z4
+	VPMULLD.BCST word21<>+0(SB), Z4, Z4
 	VPSRLD    $0x0f, Z4, Z5
 	VXORPS    Z5, Z4, Z4
-	VPMULLD   table22<>+0(SB), Z4, Z4
+	VPMULLD.BCST word22<>+0(SB), Z4, Z4
 	VPSRLD    $0x01, Z4, Z4
-	VPADDD    table23<>+0(SB), Z0, Z0
+	VPADDD.BCST word23<>+0(SB), Z0, Z0
 	VMULPS    Z1, Z3, Z3
 	VPCMPGTD  Z2, Z4, K1
 	VMOVAPS.Z Z3, K1, Z3
@@ -14847,12 +14577,12 @@ l642:
 	VMOVUPS   (CX)(DX*4), Z3
 	VPSRLD    $0x10, Z0, Z4
 	VXORPS    Z4, Z0, Z4
-	VPMULLD   table21<>+0(SB), Z4, Z4
+	VPMULLD.BCST word21<>+0(SB), Z4, Z4
 	VPSRLD    $0x0f, Z4, Z5
 	VXORPS    Z5, Z4, Z4
-	VPMULLD   table22<>+0(SB), Z4, Z4
+	VPMULLD.BCST word22<>+0(SB), Z4, Z4
 	VPSRLD    $0x01, Z4, Z4
-	VPADDD    table23<>+0(SB), Z0, Z0
+	VPADDD.BCST word23<>+0(SB), Z0, Z0
 	VMULPS    Z1, Z3, Z3
 	VPCMPGTD  Z2, Z4, K1
 	VMOVAPS.Z Z3, K1, Z3
@@ -14871,12 +14601,12 @@ l643:
 	VMOVUPS.Z (CX)(DX*4), K1, Z3
 	VPSRLD    $0x10, Z0, Z4
 	VXORPS    Z4, Z0, Z4
-	VPMULLD   table21<>+0(SB), Z4, Z4
+	VPMULLD.BCST word21<>+0(SB), Z4, Z4
 	VPSRLD    $0x0f, Z4, Z5
 	VXORPS    Z5, Z4, Z4
-	VPMULLD   table22<>+0(SB), Z4, Z4
+	VPMULLD.BCST word22<>+0(SB), Z4, Z4
 	VPSRLD    $0x01, Z4, Z4
-	VPADDD    table23<>+0(SB), Z0, Z0
+	VPADDD.BCST word23<>+0(SB), Z0, Z0
 	VMULPS    Z1, Z3, Z0
 	VPCMPGTD  Z2, Z4, K2
 	VMOVAPS.Z Z0, K2, Z0
@@ -14904,77 +14634,17 @@ DATA table19<>+56(SB)/4, $0xa708a81e
 DATA table19<>+60(SB)/4, $0x454021d7
 GLOBL table19<>(SB), RODATA|NOPTR, $64
 
-DATA table20<>+0(SB)/4, $0x00000001
-DATA table20<>+4(SB)/4, $0x00000001
-DATA table20<>+8(SB)/4, $0x00000001
-DATA table20<>+12(SB)/4, $0x00000001
-DATA table20<>+16(SB)/4, $0x00000001
-DATA table20<>+20(SB)/4, $0x00000001
-DATA table20<>+24(SB)/4, $0x00000001
-DATA table20<>+28(SB)/4, $0x00000001
-DATA table20<>+32(SB)/4, $0x00000001
-DATA table20<>+36(SB)/4, $0x00000001
-DATA table20<>+40(SB)/4, $0x00000001
-DATA table20<>+44(SB)/4, $0x00000001
-DATA table20<>+48(SB)/4, $0x00000001
-DATA table20<>+52(SB)/4, $0x00000001
-DATA table20<>+56(SB)/4, $0x00000001
-DATA table20<>+60(SB)/4, $0x00000001
-GLOBL table20<>(SB), RODATA|NOPTR, $64
+DATA word20<>+0(SB)/4, $0x00000001
+GLOBL word20<>(SB), RODATA|NOPTR, $4
 
-DATA table21<>+0(SB)/4, $0x21f0aaad
-DATA table21<>+4(SB)/4, $0x21f0aaad
-DATA table21<>+8(SB)/4, $0x21f0aaad
-DATA table21<>+12(SB)/4, $0x21f0aaad
-DATA table21<>+16(SB)/4, $0x21f0aaad
-DATA table21<>+20(SB)/4, $0x21f0aaad
-DATA table21<>+24(SB)/4, $0x21f0aaad
-DATA table21<>+28(SB)/4, $0x21f0aaad
-DATA table21<>+32(SB)/4, $0x21f0aaad
-DATA table21<>+36(SB)/4, $0x21f0aaad
-DATA table21<>+40(SB)/4, $0x21f0aaad
-DATA table21<>+44(SB)/4, $0x21f0aaad
-DATA table21<>+48(SB)/4, $0x21f0aaad
-DATA table21<>+52(SB)/4, $0x21f0aaad
-DATA table21<>+56(SB)/4, $0x21f0aaad
-DATA table21<>+60(SB)/4, $0x21f0aaad
-GLOBL table21<>(SB), RODATA|NOPTR, $64
+DATA word21<>+0(SB)/4, $0x21f0aaad
+GLOBL word21<>(SB), RODATA|NOPTR, $4
 
-DATA table22<>+0(SB)/4, $0x735a2d97
-DATA table22<>+4(SB)/4, $0x735a2d97
-DATA table22<>+8(SB)/4, $0x735a2d97
-DATA table22<>+12(SB)/4, $0x735a2d97
-DATA table22<>+16(SB)/4, $0x735a2d97
-DATA table22<>+20(SB)/4, $0x735a2d97
-DATA table22<>+24(SB)/4, $0x735a2d97
-DATA table22<>+28(SB)/4, $0x735a2d97
-DATA table22<>+32(SB)/4, $0x735a2d97
-DATA table22<>+36(SB)/4, $0x735a2d97
-DATA table22<>+40(SB)/4, $0x735a2d97
-DATA table22<>+44(SB)/4, $0x735a2d97
-DATA table22<>+48(SB)/4, $0x735a2d97
-DATA table22<>+52(SB)/4, $0x735a2d97
-DATA table22<>+56(SB)/4, $0x735a2d97
-DATA table22<>+60(SB)/4, $0x735a2d97
-GLOBL table22<>(SB), RODATA|NOPTR, $64
+DATA word22<>+0(SB)/4, $0x735a2d97
+GLOBL word22<>(SB), RODATA|NOPTR, $4
 
-DATA table23<>+0(SB)/4, $0xe3779b90
-DATA table23<>+4(SB)/4, $0xe3779b90
-DATA table23<>+8(SB)/4, $0xe3779b90
-DATA table23<>+12(SB)/4, $0xe3779b90
-DATA table23<>+16(SB)/4, $0xe3779b90
-DATA table23<>+20(SB)/4, $0xe3779b90
-DATA table23<>+24(SB)/4, $0xe3779b90
-DATA table23<>+28(SB)/4, $0xe3779b90
-DATA table23<>+32(SB)/4, $0xe3779b90
-DATA table23<>+36(SB)/4, $0xe3779b90
-DATA table23<>+40(SB)/4, $0xe3779b90
-DATA table23<>+44(SB)/4, $0xe3779b90
-DATA table23<>+48(SB)/4, $0xe3779b90
-DATA table23<>+52(SB)/4, $0xe3779b90
-DATA table23<>+56(SB)/4, $0xe3779b90
-DATA table23<>+60(SB)/4, $0xe3779b90
-GLOBL table23<>(SB), RODATA|NOPTR, $64
+DATA word23<>+0(SB)/4, $0xe3779b90
+GLOBL word23<>(SB), RODATA|NOPTR, $4
 
 // func dotAVX512(x []float32, y []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -15052,8 +14722,8 @@ l649:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·maxSumAVX512(SB), NOSPLIT, $0-32
 	MOVQ    x_base+0(FP), AX
-	VMOVUPS table24<>+0(SB), Z0
-	VMOVUPS table24<>+0(SB), Z1
+	VBROADCASTSS word24<>+0(SB), Z0
+	VBROADCASTSS word24<>+0(SB), Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -15103,7 +14773,7 @@ l653:
 	KMOVW     BX, K1
 	VMOVUPS.Z (AX)(CX*4), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	VMOVUPS   table24<>+0(SB), Z8
+	VBROADCASTSS word24<>+0(SB), Z8
 	VBLENDMPS Z6, Z8, K1, Z7
 	VMAXPS    Z7, Z0, Z0
 
@@ -15133,23 +14803,8 @@ l654:
 	VZEROUPPER
 	RET
 
-DATA table24<>+0(SB)/4, $0xff800000
-DATA table24<>+4(SB)/4, $0xff800000
-DATA table24<>+8(SB)/4, $0xff800000
-DATA table24<>+12(SB)/4, $0xff800000
-DATA table24<>+16(SB)/4, $0xff800000
-DATA table24<>+20(SB)/4, $0xff800000
-DATA table24<>+24(SB)/4, $0xff800000
-DATA table24<>+28(SB)/4, $0xff800000
-DATA table24<>+32(SB)/4, $0xff800000
-DATA table24<>+36(SB)/4, $0xff800000
-DATA table24<>+40(SB)/4, $0xff800000
-DATA table24<>+44(SB)/4, $0xff800000
-DATA table24<>+48(SB)/4, $0xff800000
-DATA table24<>+52(SB)/4, $0xff800000
-DATA table24<>+56(SB)/4, $0xff800000
-DATA table24<>+60(SB)/4, $0xff800000
-GLOBL table24<>(SB), RODATA|NOPTR, $64
+DATA word24<>+0(SB)/4, $0xff800000
+GLOBL word24<>(SB), RODATA|NOPTR, $4
 
 // func spreadAVX512(x []float32, center float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -15240,39 +14895,39 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-60
 l660:
 	VMOVUPS     (CX)(DX*4), Z2
 	VSUBPS      Z0, Z2, Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z2, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z2, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z2, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z2, K1
 	VMOVAPS.Z   Z3, K1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	VADDPS      Z2, Z1, Z1
 	VMOVUPS     64(CX)(DX*4), Z2
 	VSUBPS      Z0, Z2, Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z2, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z2, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z2, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z2, K1
 	VMOVAPS.Z   Z3, K1, Z2
 	VMOVUPS     Z2, 64(AX)(DX*4)
 	VADDPS      Z2, Z1, Z1
@@ -15288,20 +14943,20 @@ l661:
 l662:
 	VMOVUPS     (CX)(DX*4), Z2
 	VSUBPS      Z0, Z2, Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z2, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z2, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z2, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z2, K1
 	VMOVAPS.Z   Z3, K1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	VADDPS      Z2, Z1, Z1
@@ -15318,20 +14973,20 @@ l663:
 	KMOVW       SI, K1
 	VMOVUPS.Z   (CX)(DX*4), K1, Z2
 	VSUBPS      Z0, Z2, Z0
-	VMOVUPS     table8<>+0(SB), Z2
+	VBROADCASTSS word8<>+0(SB), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD213PS table9<>+0(SB), Z2, Z3
-	VSUBPS      table9<>+0(SB), Z3, Z4
+	VFMADD213PS.BCST word9<>+0(SB), Z2, Z3
+	VSUBPS.BCST word9<>+0(SB), Z3, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     table10<>+0(SB), Z2
-	VFMADD213PS table11<>+0(SB), Z4, Z2
-	VFMADD213PS table12<>+0(SB), Z4, Z2
-	VFMADD213PS table13<>+0(SB), Z4, Z2
-	VFMADD213PS table14<>+0(SB), Z4, Z2
-	VFMADD213PS table7<>+0(SB), Z4, Z2
+	VBROADCASTSS word10<>+0(SB), Z2
+	VFMADD213PS.BCST word11<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word12<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word13<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word14<>+0(SB), Z4, Z2
+	VFMADD213PS.BCST word7<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
 	VPADDD      Z3, Z2, Z2
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K2
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K2
 	VMOVAPS.Z   Z2, K2, Z0
 	VMOVAPS.Z   Z0, K1, Z0
 	VMOVUPS     Z0, K1, (AX)(DX*4)
@@ -15366,38 +15021,38 @@ TEXT ·sumExpAVX512(SB), NOSPLIT, $0-36
 l665:
 	VMOVUPS     (AX)(CX*4), Z3
 	VSUBPS      Z0, Z3, Z3
-	VMOVUPS     table8<>+0(SB), Z4
+	VBROADCASTSS word8<>+0(SB), Z4
 	VMOVUPS     Z3, Z5
-	VFMADD213PS table9<>+0(SB), Z4, Z5
-	VSUBPS      table9<>+0(SB), Z5, Z6
+	VFMADD213PS.BCST word9<>+0(SB), Z4, Z5
+	VSUBPS.BCST word9<>+0(SB), Z5, Z6
 	VFMSUB231PS Z4, Z3, Z6
-	VMOVUPS     table10<>+0(SB), Z4
-	VFMADD213PS table11<>+0(SB), Z6, Z4
-	VFMADD213PS table12<>+0(SB), Z6, Z4
-	VFMADD213PS table13<>+0(SB), Z6, Z4
-	VFMADD213PS table14<>+0(SB), Z6, Z4
-	VFMADD213PS table7<>+0(SB), Z6, Z4
+	VBROADCASTSS word10<>+0(SB), Z4
+	VFMADD213PS.BCST word11<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word12<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word13<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word14<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word7<>+0(SB), Z6, Z4
 	VPSLLD      $0x17, Z5, Z5
 	VPADDD      Z5, Z4, Z4
-	VCMPPS      $0x15, table15<>+0(SB), Z3, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z3, K1
 	VMOVAPS.Z   Z4, K1, Z3
 	VADDPS      Z3, Z1, Z1
 	VMOVUPS     64(AX)(CX*4), Z3
 	VSUBPS      Z0, Z3, Z3
-	VMOVUPS     table8<>+0(SB), Z4
+	VBROADCASTSS word8<>+0(SB), Z4
 	VMOVUPS     Z3, Z5
-	VFMADD213PS table9<>+0(SB), Z4, Z5
-	VSUBPS      table9<>+0(SB), Z5, Z6
+	VFMADD213PS.BCST word9<>+0(SB), Z4, Z5
+	VSUBPS.BCST word9<>+0(SB), Z5, Z6
 	VFMSUB231PS Z4, Z3, Z6
-	VMOVUPS     table10<>+0(SB), Z4
-	VFMADD213PS table11<>+0(SB), Z6, Z4
-	VFMADD213PS table12<>+0(SB), Z6, Z4
-	VFMADD213PS table13<>+0(SB), Z6, Z4
-	VFMADD213PS table14<>+0(SB), Z6, Z4
-	VFMADD213PS table7<>+0(SB), Z6, Z4
+	VBROADCASTSS word10<>+0(SB), Z4
+	VFMADD213PS.BCST word11<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word12<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word13<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word14<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word7<>+0(SB), Z6, Z4
 	VPSLLD      $0x17, Z5, Z5
 	VPADDD      Z5, Z4, Z4
-	VCMPPS      $0x15, table15<>+0(SB), Z3, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z3, K1
 	VMOVAPS.Z   Z4, K1, Z3
 	VADDPS      Z3, Z2, Z2
 	ADDQ        $0x20, CX
@@ -15412,20 +15067,20 @@ l666:
 l667:
 	VMOVUPS     (AX)(CX*4), Z3
 	VSUBPS      Z0, Z3, Z3
-	VMOVUPS     table8<>+0(SB), Z4
+	VBROADCASTSS word8<>+0(SB), Z4
 	VMOVUPS     Z3, Z5
-	VFMADD213PS table9<>+0(SB), Z4, Z5
-	VSUBPS      table9<>+0(SB), Z5, Z6
+	VFMADD213PS.BCST word9<>+0(SB), Z4, Z5
+	VSUBPS.BCST word9<>+0(SB), Z5, Z6
 	VFMSUB231PS Z4, Z3, Z6
-	VMOVUPS     table10<>+0(SB), Z4
-	VFMADD213PS table11<>+0(SB), Z6, Z4
-	VFMADD213PS table12<>+0(SB), Z6, Z4
-	VFMADD213PS table13<>+0(SB), Z6, Z4
-	VFMADD213PS table14<>+0(SB), Z6, Z4
-	VFMADD213PS table7<>+0(SB), Z6, Z4
+	VBROADCASTSS word10<>+0(SB), Z4
+	VFMADD213PS.BCST word11<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word12<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word13<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word14<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word7<>+0(SB), Z6, Z4
 	VPSLLD      $0x17, Z5, Z5
 	VPADDD      Z5, Z4, Z4
-	VCMPPS      $0x15, table15<>+0(SB), Z3, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z3, K1
 	VMOVAPS.Z   Z4, K1, Z3
 	VADDPS      Z3, Z1, Z1
 	ADDQ        $0x10, CX
@@ -15441,20 +15096,20 @@ l668:
 	KMOVW       BX, K1
 	VMOVUPS.Z   (AX)(CX*4), K1, Z3
 	VSUBPS      Z0, Z3, Z0
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z0, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z0, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z0, K2
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z0, K2
 	VMOVAPS.Z   Z3, K2, Z0
 	VMOVAPS.Z   Z0, K1, Z0
 	VADDPS      Z0, Z1, Z1
@@ -15487,8 +15142,8 @@ TEXT ·maximaAVX512(SB), NOSPLIT, $0-56
 l670:
 	CMPQ    DX, BX
 	CMOVQLT DX, BX
-	VMOVUPS table24<>+0(SB), Z0
-	VMOVUPS table24<>+0(SB), Z1
+	VBROADCASTSS word24<>+0(SB), Z0
+	VBROADCASTSS word24<>+0(SB), Z1
 	MOVQ    BX, R8
 	XORQ    DI, DI
 	CMPQ    R8, $0x40
@@ -15527,7 +15182,7 @@ l675:
 	BZHIL     R8, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (CX)(DI*4), K1, Z2
-	VMOVUPS   table24<>+0(SB), Z4
+	VBROADCASTSS word24<>+0(SB), Z4
 	VBLENDMPS Z2, Z4, K1, Z3
 	VMAXPS    Z3, Z0, Z0
 
@@ -15936,7 +15591,7 @@ l703:
 TEXT ·softmaxAVX512(SB), NOSPLIT, $0-28
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+24(FP), Z0
-	VMOVUPS      table24<>+0(SB), Z1
+	VBROADCASTSS word24<>+0(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	XORQ         CX, CX
 	MOVQ         s_len+8(FP), DX
@@ -15960,20 +15615,20 @@ l706:
 	VMOVUPS     (AX)(CX*4), Z3
 	VSUBPS      Z1, Z3, Z3
 	VMULPS      Z0, Z3, Z3
-	VMOVUPS     table8<>+0(SB), Z4
+	VBROADCASTSS word8<>+0(SB), Z4
 	VMOVUPS     Z3, Z5
-	VFMADD213PS table9<>+0(SB), Z4, Z5
-	VSUBPS      table9<>+0(SB), Z5, Z6
+	VFMADD213PS.BCST word9<>+0(SB), Z4, Z5
+	VSUBPS.BCST word9<>+0(SB), Z5, Z6
 	VFMSUB231PS Z4, Z3, Z6
-	VMOVUPS     table10<>+0(SB), Z4
-	VFMADD213PS table11<>+0(SB), Z6, Z4
-	VFMADD213PS table12<>+0(SB), Z6, Z4
-	VFMADD213PS table13<>+0(SB), Z6, Z4
-	VFMADD213PS table14<>+0(SB), Z6, Z4
-	VFMADD213PS table7<>+0(SB), Z6, Z4
+	VBROADCASTSS word10<>+0(SB), Z4
+	VFMADD213PS.BCST word11<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word12<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word13<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word14<>+0(SB), Z6, Z4
+	VFMADD213PS.BCST word7<>+0(SB), Z6, Z4
 	VPSLLD      $0x17, Z5, Z5
 	VPADDD      Z5, Z4, Z4
-	VCMPPS      $0x15, table15<>+0(SB), Z3, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z3, K1
 	VMOVAPS.Z   Z4, K1, Z3
 	VMOVUPS     Z3, (AX)(CX*4)
 	VADDPS      Z3, Z2, Z2
@@ -15983,7 +15638,7 @@ l706:
 	JGE         l706
 
 l707:
-	VMOVUPS table7<>+0(SB), Z0
+	VBROADCASTSS word7<>+0(SB), Z0
 	VDIVPS  Z2, Z0, Z0
 	XORQ    CX, CX
 	MOVQ    s_len+8(FP), DX
@@ -16279,55 +15934,55 @@ l734:
 	VMOVUPS     (AX)(BX*4), Z1
 	VMOVUPS     (CX)(BX*4), Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     table5<>+0(SB), Z2
-	VMULPS      table16<>+0(SB), Z1, Z1
+	VBROADCASTSS word5<>+0(SB), Z2
+	VMULPS.BCST word16<>+0(SB), Z1, Z1
 	VMINPS      Z1, Z2, Z1
-	VMOVUPS     table17<>+0(SB), Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word17<>+0(SB), Z2
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z1, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z1, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z1, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z1, K1
 	VMOVAPS.Z   Z3, K1, Z1
-	VADDPS      table7<>+0(SB), Z1, Z1
+	VADDPS.BCST word7<>+0(SB), Z1, Z1
 	VDIVPS      Z1, Z2, Z1
-	VSUBPS      table7<>+0(SB), Z1, Z1
+	VSUBPS.BCST word7<>+0(SB), Z1, Z1
 	VMOVUPS     (DX)(BX*4), Z2
 	VFMADD231PS Z1, Z2, Z0
 	VMOVUPS     64(AX)(BX*4), Z1
 	VMOVUPS     64(CX)(BX*4), Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     table5<>+0(SB), Z2
-	VMULPS      table16<>+0(SB), Z1, Z1
+	VBROADCASTSS word5<>+0(SB), Z2
+	VMULPS.BCST word16<>+0(SB), Z1, Z1
 	VMINPS      Z1, Z2, Z1
-	VMOVUPS     table17<>+0(SB), Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word17<>+0(SB), Z2
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z1, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z1, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z1, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z1, K1
 	VMOVAPS.Z   Z3, K1, Z1
-	VADDPS      table7<>+0(SB), Z1, Z1
+	VADDPS.BCST word7<>+0(SB), Z1, Z1
 	VDIVPS      Z1, Z2, Z1
-	VSUBPS      table7<>+0(SB), Z1, Z1
+	VSUBPS.BCST word7<>+0(SB), Z1, Z1
 	VMOVUPS     64(DX)(BX*4), Z2
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        $0x20, BX
@@ -16343,28 +15998,28 @@ l736:
 	VMOVUPS     (AX)(BX*4), Z1
 	VMOVUPS     (CX)(BX*4), Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     table5<>+0(SB), Z2
-	VMULPS      table16<>+0(SB), Z1, Z1
+	VBROADCASTSS word5<>+0(SB), Z2
+	VMULPS.BCST word16<>+0(SB), Z1, Z1
 	VMINPS      Z1, Z2, Z1
-	VMOVUPS     table17<>+0(SB), Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word17<>+0(SB), Z2
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z1, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z1, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z1, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z1, K1
 	VMOVAPS.Z   Z3, K1, Z1
-	VADDPS      table7<>+0(SB), Z1, Z1
+	VADDPS.BCST word7<>+0(SB), Z1, Z1
 	VDIVPS      Z1, Z2, Z1
-	VSUBPS      table7<>+0(SB), Z1, Z1
+	VSUBPS.BCST word7<>+0(SB), Z1, Z1
 	VMOVUPS     (DX)(BX*4), Z2
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        $0x10, BX
@@ -16381,28 +16036,28 @@ l737:
 	VMOVUPS.Z   (AX)(BX*4), K1, Z1
 	VMOVUPS.Z   (CX)(BX*4), K1, Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     table5<>+0(SB), Z2
-	VMULPS      table16<>+0(SB), Z1, Z1
+	VBROADCASTSS word5<>+0(SB), Z2
+	VMULPS.BCST word16<>+0(SB), Z1, Z1
 	VMINPS      Z1, Z2, Z1
-	VMOVUPS     table17<>+0(SB), Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word17<>+0(SB), Z2
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z1, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z1, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z1, K2
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z1, K2
 	VMOVAPS.Z   Z3, K2, Z1
-	VADDPS      table7<>+0(SB), Z1, Z1
+	VADDPS.BCST word7<>+0(SB), Z1, Z1
 	VDIVPS      Z1, Z2, Z1
-	VSUBPS      table7<>+0(SB), Z1, Z1
+	VSUBPS.BCST word7<>+0(SB), Z1, Z1
 	VMOVUPS.Z   (DX)(BX*4), K1, Z2
 	VFMADD231PS Z1, Z2, Z0
 
@@ -16439,28 +16094,28 @@ l739:
 	VMOVUPS     (BX)(R8*4), Z1
 	VMOVUPS     (SI)(R8*4), Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     table5<>+0(SB), Z2
-	VMULPS      table16<>+0(SB), Z1, Z1
+	VBROADCASTSS word5<>+0(SB), Z2
+	VMULPS.BCST word16<>+0(SB), Z1, Z1
 	VMINPS      Z1, Z2, Z1
-	VMOVUPS     table17<>+0(SB), Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word17<>+0(SB), Z2
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z1, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z1, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z1, K1
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z1, K1
 	VMOVAPS.Z   Z3, K1, Z1
-	VADDPS      table7<>+0(SB), Z1, Z1
+	VADDPS.BCST word7<>+0(SB), Z1, Z1
 	VDIVPS      Z1, Z2, Z1
-	VSUBPS      table7<>+0(SB), Z1, Z1
+	VSUBPS.BCST word7<>+0(SB), Z1, Z1
 	VMOVUPS     (DI)(R8*4), Z2
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z1, Z1, Z3
@@ -16489,28 +16144,28 @@ l740:
 	VMOVUPS.Z   (BX)(R8*4), K1, Z1
 	VMOVUPS.Z   (SI)(R8*4), K1, Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     table5<>+0(SB), Z2
-	VMULPS      table16<>+0(SB), Z1, Z1
+	VBROADCASTSS word5<>+0(SB), Z2
+	VMULPS.BCST word16<>+0(SB), Z1, Z1
 	VMINPS      Z1, Z2, Z1
-	VMOVUPS     table17<>+0(SB), Z2
-	VMOVUPS     table8<>+0(SB), Z3
+	VBROADCASTSS word17<>+0(SB), Z2
+	VBROADCASTSS word8<>+0(SB), Z3
 	VMOVUPS     Z1, Z4
-	VFMADD213PS table9<>+0(SB), Z3, Z4
-	VSUBPS      table9<>+0(SB), Z4, Z5
+	VFMADD213PS.BCST word9<>+0(SB), Z3, Z4
+	VSUBPS.BCST word9<>+0(SB), Z4, Z5
 	VFMSUB231PS Z3, Z1, Z5
-	VMOVUPS     table10<>+0(SB), Z3
-	VFMADD213PS table11<>+0(SB), Z5, Z3
-	VFMADD213PS table12<>+0(SB), Z5, Z3
-	VFMADD213PS table13<>+0(SB), Z5, Z3
-	VFMADD213PS table14<>+0(SB), Z5, Z3
-	VFMADD213PS table7<>+0(SB), Z5, Z3
+	VBROADCASTSS word10<>+0(SB), Z3
+	VFMADD213PS.BCST word11<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word12<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word13<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word14<>+0(SB), Z5, Z3
+	VFMADD213PS.BCST word7<>+0(SB), Z5, Z3
 	VPSLLD      $0x17, Z4, Z4
 	VPADDD      Z4, Z3, Z3
-	VCMPPS      $0x15, table15<>+0(SB), Z1, K2
+	VCMPPS.BCST $0x15, word15<>+0(SB), Z1, K2
 	VMOVAPS.Z   Z3, K2, Z1
-	VADDPS      table7<>+0(SB), Z1, Z1
+	VADDPS.BCST word7<>+0(SB), Z1, Z1
 	VDIVPS      Z1, Z2, Z1
-	VSUBPS      table7<>+0(SB), Z1, Z1
+	VSUBPS.BCST word7<>+0(SB), Z1, Z1
 	VMOVUPS.Z   (DI)(R8*4), K1, Z2
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z1, Z1, Z3
@@ -16549,8 +16204,8 @@ l742:
 	VMULPS      Z0, Z2, Z2
 	VMOVUPS     (CX)(BX*4), Z3
 	VFMADD213PS Z2, Z1, Z3
-	VADDPS      table25<>+0(SB), Z3, Z3
-	VSUBPS      table25<>+0(SB), Z3, Z3
+	VADDPS.BCST word25<>+0(SB), Z3, Z3
+	VSUBPS.BCST word25<>+0(SB), Z3, Z3
 	VMOVUPS     Z3, (CX)(BX*4)
 	VFMADD213PS Z2, Z1, Z3
 	VMOVUPS     Z3, (AX)(BX*4)
@@ -16569,8 +16224,8 @@ l743:
 	VMULPS      Z0, Z2, Z0
 	VMOVUPS.Z   (CX)(BX*4), K1, Z2
 	VFMADD213PS Z0, Z1, Z2
-	VADDPS      table25<>+0(SB), Z2, Z2
-	VSUBPS      table25<>+0(SB), Z2, Z2
+	VADDPS.BCST word25<>+0(SB), Z2, Z2
+	VSUBPS.BCST word25<>+0(SB), Z2, Z2
 	VMOVUPS     Z2, K1, (CX)(BX*4)
 	VFMADD213PS Z0, Z1, Z2
 	VMOVUPS     Z2, K1, (AX)(BX*4)
@@ -16579,23 +16234,8 @@ l744:
 	VZEROUPPER
 	RET
 
-DATA table25<>+0(SB)/4, $0x15f79688
-DATA table25<>+4(SB)/4, $0x15f79688
-DATA table25<>+8(SB)/4, $0x15f79688
-DATA table25<>+12(SB)/4, $0x15f79688
-DATA table25<>+16(SB)/4, $0x15f79688
-DATA table25<>+20(SB)/4, $0x15f79688
-DATA table25<>+24(SB)/4, $0x15f79688
-DATA table25<>+28(SB)/4, $0x15f79688
-DATA table25<>+32(SB)/4, $0x15f79688
-DATA table25<>+36(SB)/4, $0x15f79688
-DATA table25<>+40(SB)/4, $0x15f79688
-DATA table25<>+44(SB)/4, $0x15f79688
-DATA table25<>+48(SB)/4, $0x15f79688
-DATA table25<>+52(SB)/4, $0x15f79688
-DATA table25<>+56(SB)/4, $0x15f79688
-DATA table25<>+60(SB)/4, $0x15f79688
-GLOBL table25<>(SB), RODATA|NOPTR, $64
+DATA word25<>+0(SB)/4, $0x15f79688
+GLOBL word25<>(SB), RODATA|NOPTR, $4
 
 // func adamAVX512(w []float32, m []float32, v []float32, g []float32, step AdamStep)
 // Requires: AVX, AVX512F, BMI2
@@ -16623,15 +16263,15 @@ l745:
 	VMOVUPS     (CX)(SI*4), Z8
 	VSUBPS      Z7, Z8, Z8
 	VFMADD213PS Z7, Z1, Z8
-	VADDPS      table25<>+0(SB), Z8, Z8
-	VSUBPS      table25<>+0(SB), Z8, Z8
+	VADDPS.BCST word25<>+0(SB), Z8, Z8
+	VSUBPS.BCST word25<>+0(SB), Z8, Z8
 	VMOVUPS     Z8, (CX)(SI*4)
 	VMULPS      Z7, Z7, Z7
 	VMOVUPS     (DX)(SI*4), Z9
 	VSUBPS      Z7, Z9, Z9
 	VFMADD213PS Z7, Z2, Z9
-	VADDPS      table25<>+0(SB), Z9, Z7
-	VSUBPS      table25<>+0(SB), Z7, Z7
+	VADDPS.BCST word25<>+0(SB), Z9, Z7
+	VSUBPS.BCST word25<>+0(SB), Z7, Z7
 	VMOVUPS     Z7, (DX)(SI*4)
 	VMULPS      Z5, Z7, Z7
 	VMOVUPS     (AX)(SI*4), Z9
@@ -16658,15 +16298,15 @@ l746:
 	VMOVUPS.Z   (CX)(SI*4), K1, Z7
 	VSUBPS      Z0, Z7, Z7
 	VFMADD213PS Z0, Z1, Z7
-	VADDPS      table25<>+0(SB), Z7, Z1
-	VSUBPS      table25<>+0(SB), Z1, Z1
+	VADDPS.BCST word25<>+0(SB), Z7, Z1
+	VSUBPS.BCST word25<>+0(SB), Z1, Z1
 	VMOVUPS     Z1, K1, (CX)(SI*4)
 	VMULPS      Z0, Z0, Z0
 	VMOVUPS.Z   (DX)(SI*4), K1, Z7
 	VSUBPS      Z0, Z7, Z7
 	VFMADD213PS Z0, Z2, Z7
-	VADDPS      table25<>+0(SB), Z7, Z0
-	VSUBPS      table25<>+0(SB), Z0, Z0
+	VADDPS.BCST word25<>+0(SB), Z7, Z0
+	VSUBPS.BCST word25<>+0(SB), Z0, Z0
 	VMOVUPS     Z0, K1, (DX)(SI*4)
 	VMULPS      Z5, Z0, Z0
 	VMOVUPS.Z   (AX)(SI*4), K1, Z2

@@ -25,6 +25,9 @@ func (x86) function(body func()) {
 
 func (x86) write(path string) error {
 	Generate()
+	if err := broadcastWords(path); err != nil {
+		return err
+	}
 	return encodeHalves(path)
 }
 

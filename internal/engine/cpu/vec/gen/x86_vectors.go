@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -36,20 +35,6 @@ func (x x86) register() VecVirtual {
 		return ZMM()
 	}
 	return YMM()
-}
-
-var x86Tables = map[string]Mem{}
-
-// table returns read-only memory, of any length.
-func (x86) table(words ...uint32) Op {
-	key := fmt.Sprint(words)
-	if _, ok := x86Tables[key]; !ok {
-		x86Tables[key] = GLOBL(fmt.Sprintf("table%d", len(x86Tables)), RODATA|NOPTR)
-		for i, word := range words {
-			DATA(4*i, U32(word))
-		}
-	}
-	return x86Tables[key]
 }
 
 func (x x86) zero() VecVirtual {
